@@ -1,0 +1,3 @@
+//! The drawmill command.
+
+fn main() {}

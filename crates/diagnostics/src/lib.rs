@@ -1,0 +1,1 @@
+//! R-hat, effective sample size, estimates and credible sets for MCMC draws.

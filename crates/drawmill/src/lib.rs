@@ -1,0 +1,1 @@
+//! Fast MCMC for Bayesian models, validated against exact posteriors.

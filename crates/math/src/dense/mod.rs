@@ -1,0 +1,1 @@
+//! Small dense matrix kernels on column-major slices.

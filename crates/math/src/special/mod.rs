@@ -1,0 +1,1 @@
+//! Scalar special functions.

@@ -1,0 +1,1 @@
+//! Kernels on slices that add in a fixed order.

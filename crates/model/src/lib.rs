@@ -1,0 +1,5 @@
+//! Log densities, distributions and automatic differentiation for drawmill.
+
+mod density;
+
+pub use density::LogDensity;

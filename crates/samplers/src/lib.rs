@@ -1,0 +1,1 @@
+//! Metropolis, HMC and NUTS with pooled warm-up and parallel chains.

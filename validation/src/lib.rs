@@ -1,0 +1,1 @@
+//! Checks of drawmill's samplers against exact posteriors.
