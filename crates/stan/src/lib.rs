@@ -1,1 +1,10 @@
 //! Stan programs as drawmill models.
+
+mod check;
+mod error;
+mod functions;
+mod source;
+mod syntax;
+
+pub use error::{Error, ErrorKind};
+pub use source::Location;

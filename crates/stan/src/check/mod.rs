@@ -1,0 +1,3 @@
+//! From a syntax tree to a checked program.
+
+pub mod tree;
