@@ -1,1 +1,26 @@
-//! Data files, run folders and exports for drawmill.
+//! Data files, run folders and exports for drawmill. This crate knows plain data only.
+//!
+//! [`Data`] gathers Stan JSON files, tables and single values. Matched against a model's
+//! [`Declaration`]s, it gives the numbers of each variable:
+//!
+//! ```
+//! use drawmill_formats::{Data, Declaration, Extent, Kind};
+//!
+//! let mut data = Data::new();
+//! data.read_bytes("heights.csv", "Name;Height\nAda;1,63\nEmmy;1,7\n")?;
+//! let bound = data.bind(&[
+//!     Declaration::new("N", Kind::Int, []),
+//!     Declaration::new("height", Kind::Real, [Extent::variable("N")]),
+//! ])?;
+//! assert_eq!(*bound.get("N", &[])?, [2.0]);
+//! assert_eq!(*bound.get("height", &[2])?, [1.63, 1.7]);
+//! # Ok::<(), drawmill_formats::DataError>(())
+//! ```
+
+mod array;
+mod data;
+mod number;
+mod text;
+
+pub use array::Array;
+pub use data::{BoundData, Data, DataError, DataFault, Declaration, Extent, Kind, Missing, Place};

@@ -1,0 +1,236 @@
+//! Matches data against declarations: reads the tables, codes labels and infers sizes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::bound::{BoundData, Origin, Variable, nearest};
+use super::labels::{self, TextColumn};
+use super::supplier::{self, Supplier};
+use super::table::{Column, Contents, Header, Rows};
+use super::{Data, DataError, DataFault, Declaration, Kind, Place};
+use crate::{Array, text};
+
+pub(super) fn bind(data: &Data, declarations: &[Declaration]) -> Result<BoundData, DataError> {
+    check_typed_names(data, declarations)?;
+    let headers = (data.tables.iter())
+        .map(|table| Header::find(table, declarations))
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut binding = Binding {
+        data,
+        declarations,
+        bound: BoundData::new(declarations, offered_names(data, &headers)),
+        text_columns: Vec::new(),
+    };
+    let mut columns: Vec<Vec<Column>> = headers.iter().map(|_| Vec::new()).collect();
+    let suppliers = supplier::choose(data, &headers, declarations)?;
+    for (declaration, supplier) in declarations.iter().zip(suppliers) {
+        let (array, origin) = match supplier {
+            None => continue,
+            Some(Supplier::Given { source, array }) => (array, Origin::Given(source.to_owned())),
+            Some(Supplier::Json { source, array }) => (array, Origin::Json(source.to_owned())),
+            Some(Supplier::Table { table, fields }) => {
+                columns[table].push(Column::new(declaration, fields));
+                continue;
+            }
+        };
+        binding.bound.set(&declaration.name, array.clone(), origin);
+    }
+    for (table, (header, columns)) in headers.iter().zip(columns).enumerate() {
+        binding.read_table(table, header, columns)?;
+    }
+    binding.infer_lengths();
+    binding.code_labels()?;
+    binding.infer_group_counts();
+    Ok(binding.bound)
+}
+
+fn check_typed_names(data: &Data, declarations: &[Declaration]) -> Result<(), DataError> {
+    let declared = || declarations.iter().map(|declaration| &*declaration.name);
+    let is_slip = |name: &str| !declared().any(|declared| declared == name);
+    match (data.given.iter()).find(|(name, given)| given.typed && is_slip(name)) {
+        None => Ok(()),
+        Some((name, given)) => {
+            let hint = nearest(name, declared()).map(|near| format!("; did you mean `{near}`?"));
+            let (name, hint) = (text::excerpt(name), hint.unwrap_or_default());
+            Err(Place::new(given.source()).error(DataFault::Undeclared { name, hint }))
+        }
+    }
+}
+
+/// Each file with the names that it holds, for messages about absent variables.
+fn offered_names(data: &Data, headers: &[Header]) -> Vec<(String, Vec<String>)> {
+    let json = (data.json_files.iter())
+        .map(|file| (file.name.clone(), file.names().map(str::to_owned).collect()));
+    let tables = (data.tables.iter().zip(headers))
+        .map(|(table, header)| (table.name.clone(), header.names.clone()));
+    json.chain(tables).collect()
+}
+
+struct Binding<'a> {
+    data: &'a Data,
+    declarations: &'a [Declaration],
+    bound: BoundData,
+    /// Columns that wait for their codes until all tables are read.
+    text_columns: Vec<(&'a Declaration, Origin, TextColumn)>,
+}
+
+impl<'a> Binding<'a> {
+    fn read_table(
+        &mut self,
+        position: usize,
+        header: &Header,
+        mut columns: Vec<Column<'a>>,
+    ) -> Result<(), DataError> {
+        let table = &self.data.tables[position];
+        if columns.is_empty() {
+            let note = format!("{}: the model uses none of its columns", table.name);
+            self.bound.notes.push(note);
+            return Ok(());
+        }
+        let rows = Arc::new(table.read(header, &mut columns, self.data.missing)?);
+        if !rows.dropped.is_empty() {
+            (self.check_alignment(&columns)).map_err(|fault| table.place().error(fault))?;
+            self.bound.notes.push(dropped_note(&table.name, &rows));
+        }
+        for column in columns {
+            let declaration = column.declaration;
+            let name = |&field: &usize| header.names[field].clone();
+            let origin = Origin::Table {
+                source: table.name.clone(),
+                columns: column.fields.iter().map(name).collect(),
+                rows: Arc::clone(&rows),
+            };
+            match column.finish(&origin.place(&declaration.name), &rows.lines)? {
+                Contents::Numbers(array) => self.bound.set(&declaration.name, array, origin),
+                Contents::Text(text) => {
+                    self.infer_sizes(declaration, &[rows.lines.len()], &origin);
+                    self.text_columns.push((declaration, origin, text));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Dropping rows renumbers them, which is safe only if nothing outside the table counts them.
+    fn check_alignment(&self, columns: &[Column]) -> Result<(), DataFault> {
+        let is_here = |other: &Declaration| columns.iter().any(|c| c.declaration == other);
+        let sizes = columns
+            .iter()
+            .filter_map(|c| c.declaration.sizes.first()?.name());
+        for size in sizes {
+            let counts_rows = |other: &&Declaration| other.implies(size) && !is_here(other);
+            if let Some(other) = self.declarations.iter().find(counts_rows) {
+                let (size, other) = (size.to_owned(), other.name.clone());
+                return Err(DataFault::DropMisaligns { size, other });
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes absent sizes from tables and from lists given directly. A JSON file must state its
+    /// own, or a transposed matrix could pass as another shape.
+    fn infer_lengths(&mut self) {
+        for declaration in self.declarations {
+            let Some(Variable { array, origin, .. }) = self.bound.variable(&declaration.name)
+            else {
+                continue;
+            };
+            let is_safe = match origin {
+                Origin::Table { .. } => true,
+                Origin::Given(_) => array.shape().len() == 1,
+                Origin::Json(_) | Origin::Inferred(_) => false,
+            };
+            if is_safe {
+                let (shape, origin) = (array.shape().to_vec(), origin.clone());
+                self.infer_sizes(declaration, &shape, &origin);
+            }
+        }
+    }
+
+    fn infer_sizes(&mut self, declaration: &Declaration, shape: &[usize], origin: &Origin) {
+        for (size, &length) in declaration.sizes.iter().zip(shape) {
+            if let Some(name) = size.name() {
+                let reason = format!("the size of {}", origin.place(&declaration.name));
+                self.infer(name, length, reason);
+            }
+        }
+    }
+
+    /// Gives `name` a value if it is a declared integer that has none.
+    fn infer(&mut self, name: &str, value: usize, reason: String) {
+        let is_count = |declared: &Declaration| {
+            declared.name == name && declared.kind == Kind::Int && declared.sizes.is_empty()
+        };
+        if !self.bound.contains(name) && self.declarations.iter().any(is_count) {
+            self.bound.set(name, value.into(), Origin::Inferred(reason));
+        }
+    }
+
+    /// Columns with the same `upper=J` share their codes, and fill `J`.
+    fn code_labels(&mut self) -> Result<(), DataError> {
+        let mut groups: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+        for (declaration, origin, text) in std::mem::take(&mut self.text_columns) {
+            let key = declaration.upper_name().unwrap_or(&declaration.name);
+            let place = origin.place(&declaration.name);
+            (groups.entry(key).or_default()).push((declaration, origin, place, text));
+        }
+        for (key, group) in groups {
+            let columns: Vec<_> = group
+                .iter()
+                .map(|(.., place, text)| (place, text))
+                .collect();
+            let levels = labels::levels(&columns)?;
+            let reason = format!("the number of labels in {}", columns[0].0);
+            for (declaration, origin, _, text) in group {
+                let codes = Array::from(text.codes(&levels));
+                self.bound.set(&declaration.name, codes, origin);
+                self.bound.mark_coded(&declaration.name, key);
+            }
+            self.infer(key, levels.len(), reason);
+            self.bound.labels.insert(key.to_owned(), levels);
+        }
+        Ok(())
+    }
+
+    /// Fills `J` from columns of numbers declared `<lower=1, upper=J>` that use all of 1 to `J`.
+    /// With gaps they may be identifiers, and the count would be a guess.
+    fn infer_group_counts(&mut self) {
+        let mut groups: BTreeMap<&str, (Vec<&[f64]>, Place)> = BTreeMap::new();
+        for declaration in self.declarations.iter().filter(|d| d.starts_at_one()) {
+            if let Some(count) = declaration.upper_name()
+                && !self.bound.contains(count)
+                && let Some(Variable { array, origin, .. }) = self.bound.variable(&declaration.name)
+                && matches!(origin, Origin::Table { .. })
+            {
+                let place = origin.place(&declaration.name);
+                let (columns, _) = groups.entry(count).or_insert((Vec::new(), place));
+                columns.push(array.values());
+            }
+        }
+        let counts: Vec<_> = (groups.into_iter())
+            .filter_map(|(name, (columns, place))| Some((name, group_count(&columns)?, place)))
+            .collect();
+        for (name, count, place) in counts {
+            self.infer(name, count, format!("the number of groups in {place}"));
+        }
+    }
+}
+
+/// The largest value, if every whole number from 1 up to it occurs.
+fn group_count(columns: &[&[f64]]) -> Option<usize> {
+    let values = || columns.iter().copied().flatten();
+    let mut occurs = vec![false; values().count() + 1];
+    for &value in values() {
+        *occurs.get_mut(value as usize)? = true;
+    }
+    let largest = occurs.iter().rposition(|&seen| seen)?;
+    (occurs[1..=largest].iter().all(|&seen| seen)).then_some(largest)
+}
+
+fn dropped_note(source: &str, rows: &Rows) -> String {
+    let count = rows.dropped.len();
+    let total = count + rows.lines.len();
+    let lines = text::listing(&rows.dropped, count);
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{source}: dropped {count} of {total} rows for missing values (line{plural} {lines})")
+}
