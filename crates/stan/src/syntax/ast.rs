@@ -138,6 +138,8 @@ pub enum Printable<E> {
 pub struct Expression<'s> {
     pub kind: ExpressionKind<'s>,
     pub span: Span,
+    /// The most nodes on a path from here to a leaf.
+    pub height: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -240,5 +242,16 @@ impl BinaryOperator {
             Self::Power => "^",
             Self::ElementPower => ".^",
         }
+    }
+}
+
+impl<E> Index<E> {
+    /// The expressions that are written in this position.
+    pub fn expressions(&self) -> impl Iterator<Item = &E> {
+        let (first, second) = match self {
+            Index::Single(index) | Index::Multiple(index) => (Some(index), None),
+            Index::Range(lower, upper) => (lower.as_ref(), upper.as_ref()),
+        };
+        first.into_iter().chain(second)
     }
 }
