@@ -1,5 +1,20 @@
 //! Log densities, distributions and automatic differentiation for drawmill.
 
+mod constraint;
 mod density;
+pub mod distributions;
+mod expr;
+mod graph;
+mod model;
+mod program;
 
+pub use constraint::Constraint;
 pub use density::LogDensity;
+pub use distributions::{Distribution, Generator};
+pub use expr::{Domain, Expr, ExprError, MAX_LEN, Number, Operation, Scratch, Special};
+pub use graph::{evaluate, explain, gradient};
+pub use model::{
+    Constrainer, Derived, Generate, Layout, Model, ModelDensity, ModelError, Parameter, Parts,
+    Statement, Term,
+};
+pub use program::{Executor, Program};

@@ -1,0 +1,38 @@
+//! Probability distributions, each written once with every normalising constant.
+
+use crate::{Constraint, Expr, ExprError};
+
+/// The generator that random draws come from.
+pub type Generator = rand_xoshiro::Xoshiro256PlusPlus;
+
+/// A distribution whose arguments are expressions.
+pub trait Distribution: Send + Sync {
+    /// Its name in Stan, such as `normal`.
+    fn name(&self) -> &str;
+
+    /// Its arguments, in the order that [`draw`](Self::draw) takes their values.
+    fn arguments(&self) -> Vec<Expr>;
+
+    /// The shape of a value that its arguments imply: empty for a scalar, or else the length of a
+    /// vector or the rows and columns of a matrix.
+    fn shape(&self) -> Vec<usize>;
+
+    /// The set that its values lie in, or `None` if they are discrete.
+    fn support(&self) -> Option<Constraint>;
+
+    /// The log density of each independent observation in `variate`.
+    fn log_density(&self, variate: &Expr) -> Expr;
+
+    /// Fills `variate` with random values, laid out as [`log_density`](Self::log_density) reads
+    /// them, given the values of the [`arguments`](Self::arguments).
+    ///
+    /// # Errors
+    ///
+    /// An argument is outside its domain.
+    fn draw(
+        &self,
+        arguments: &[&[f64]],
+        generator: &mut Generator,
+        variate: &mut [f64],
+    ) -> Result<(), ExprError>;
+}

@@ -1,0 +1,218 @@
+//! The elementwise operations: each one's value and its derivatives.
+
+use std::hash::{Hash, Hasher};
+
+use drawmill_math::lanes::{self, Lanes};
+
+use super::Expr;
+
+/// A scalar function of up to three arguments, applied entry by entry.
+///
+/// ```
+/// use drawmill_model::{Expr, Special, evaluate, gradient};
+///
+/// static CUBE_ROOT: Special = Special {
+///     name: "cbrt",
+///     evaluate: |x, _, _| x.cbrt(),
+///     partial: |_, value, _| 1.0 / (3.0 * value.square()),
+/// };
+///
+/// let x = Expr::variable(1);
+/// let root = CUBE_ROOT.apply([x.clone()]);
+/// let slope = gradient(&root, std::slice::from_ref(&x));
+/// assert_eq!(evaluate(&slope, &[(&x, &[8.0])])?, [[1.0 / 12.0]]);
+/// # Ok::<(), drawmill_model::ExprError>(())
+/// ```
+#[derive(Debug)]
+pub struct Special {
+    /// What messages call it.
+    pub name: &'static str,
+    /// The value. Arguments past those given hold any number. It must return, and not panic, for
+    /// all arguments, NaN included.
+    pub evaluate: fn(f64, f64, f64) -> f64,
+    /// The derivative in the argument at `index`, from the arguments and the value. It is asked
+    /// for only where that argument depends on a parameter.
+    pub partial: fn(arguments: &[Expr], value: &Expr, index: usize) -> Expr,
+}
+
+impl Special {
+    /// The function of one, two or three arguments.
+    pub fn apply<const N: usize>(&'static self, arguments: [Expr; N]) -> Expr {
+        const {
+            assert!(
+                1 <= N && N <= 3,
+                "a special function takes one to three arguments"
+            )
+        };
+        Expr::map(Op::Special(self), arguments)
+    }
+}
+
+impl PartialEq for Special {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Special {}
+
+impl Hash for Special {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}
+
+/// An operation on arguments `a`, `b` and `c`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Neg,
+    /// `a * b`, but zero where `a` is zero even if `b` is infinite or NaN. The chain rule uses it,
+    /// so that a branch not taken cannot spoil a gradient.
+    Weight,
+    Abs,
+    Sqrt,
+    Exp,
+    ExpM1,
+    Ln,
+    Ln1p,
+    /// `exp(-|a|)`, only ever the last argument of the next three, which share it and take all of
+    /// the derivative.
+    Decay,
+    Softplus,
+    Logistic,
+    /// `ln(exp(a) + exp(b))`, where `c` is the decay of their gap.
+    LnAddExp,
+    /// `a - b`, but zero for equal infinities.
+    Gap,
+    Less,
+    AtMost,
+    Equal,
+    /// `b` where `a` is not zero, and `c` elsewhere.
+    Select,
+    /// `a` where `b <= a <= c`, and NaN elsewhere.
+    Within,
+    /// `a * b + c`. Only the compiler makes this and the next.
+    MulAdd,
+    /// `Weight(a, b) + c`.
+    WeightAdd,
+    Special(&'static Special),
+}
+
+impl Op {
+    /// The value of any operation but a special function, which has no vector form.
+    #[inline(always)]
+    pub fn apply<L: Lanes>(self, a: L, b: L, c: L) -> L {
+        let (zero, one) = (a.splat(0.0), a.splat(1.0));
+        match self {
+            Self::Add => a + b,
+            Self::Sub => a - b,
+            Self::Mul => a * b,
+            Self::Div => a / b,
+            Self::Neg => -a,
+            Self::Weight => L::select(a.equals(zero), zero, a * b),
+            Self::Abs => a.abs(),
+            Self::Sqrt => a.sqrt(),
+            Self::Exp => lanes::exp(a),
+            Self::ExpM1 => lanes::exp_m1(a),
+            Self::Ln => lanes::ln(a),
+            Self::Ln1p => lanes::ln_1p(a),
+            Self::Decay => lanes::decay(a),
+            Self::Softplus => lanes::softplus(a, b),
+            Self::Logistic => lanes::logistic(a, b),
+            Self::LnAddExp => L::select(a.less(b), b, a) + lanes::softplus(zero, c),
+            Self::Gap => L::select(a.equals(b), zero, a - b),
+            Self::Less => L::select(a.less(b), one, zero),
+            Self::AtMost => L::select(a.at_most(b), one, zero),
+            Self::Equal => L::select(a.equals(b), one, zero),
+            Self::Select => L::select(a.equals(zero), c, b),
+            Self::Within => L::select(b.at_most(a) & a.at_most(c), a, a.splat(f64::NAN)),
+            Self::MulAdd => a.mul_add(b, c),
+            Self::WeightAdd => a.mul_add(L::select(a.equals(zero), zero, b), c),
+            Self::Special(_) => a.splat(f64::NAN),
+        }
+    }
+
+    #[inline(always)]
+    pub fn apply_scalar(self, a: f64, b: f64, c: f64) -> f64 {
+        match self {
+            Self::Special(function) => (function.evaluate)(a, b, c),
+            _ => self.apply(a, b, c),
+        }
+    }
+
+    /// Whether the value has a derivative in the argument at `index` that can differ from zero.
+    pub fn varies_with(self, index: usize) -> bool {
+        match self {
+            Self::Decay | Self::Less | Self::AtMost | Self::Equal => false,
+            Self::Softplus | Self::Logistic | Self::Within => index == 0,
+            Self::LnAddExp => index != 2,
+            Self::Select => index != 0,
+            _ => true,
+        }
+    }
+
+    /// `adjoint` times the derivative of `value` in the argument at `index`.
+    pub fn pull_back(self, arguments: &[Expr], value: &Expr, adjoint: &Expr, index: usize) -> Expr {
+        let a = &arguments[0];
+        let partial = match (self, index) {
+            (Self::Add | Self::Within, _)
+            | (Self::Sub | Self::Gap, 0)
+            | (Self::MulAdd | Self::WeightAdd, 2) => {
+                return adjoint.clone();
+            }
+            (Self::Neg | Self::Sub | Self::Gap, _) => return -adjoint,
+            (Self::Select, 1) => return a.select(adjoint, 0.0),
+            (Self::Select, _) => return a.select(0.0, adjoint),
+            (Self::Mul | Self::Weight | Self::MulAdd | Self::WeightAdd, _) => {
+                arguments[1 - index].clone()
+            }
+            (Self::Div, 0) => 1.0 / &arguments[1],
+            (Self::Div, _) => return -adjoint.weight(value).weight(1.0 / &arguments[1]),
+            (Self::Abs, _) => a.sign(),
+            (Self::Sqrt, _) => 0.5 / value,
+            (Self::Exp, _) => value.clone(),
+            (Self::ExpM1, _) => a.exp(),
+            (Self::Ln, _) => 1.0 / a,
+            (Self::Ln1p, _) => 1.0 / (1.0 + a),
+            (Self::Softplus, _) => Expr::map(Self::Logistic, [a.clone(), arguments[1].clone()]),
+            (Self::Logistic, _) => value * (1.0 - value),
+            (Self::LnAddExp, _) => {
+                let gap = Expr::map(
+                    Self::Gap,
+                    [arguments[index].clone(), arguments[1 - index].clone()],
+                );
+                Expr::map(Self::Logistic, [gap, arguments[2].clone()])
+            }
+            (Self::Decay | Self::Less | Self::AtMost | Self::Equal, _) => return 0.0.into(),
+            (Self::Special(function), _) => (function.partial)(arguments, value, index),
+        };
+        adjoint.weight(partial)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Add | Self::MulAdd | Self::WeightAdd => "add",
+            Self::Sub | Self::Gap => "subtract",
+            Self::Mul | Self::Weight => "multiply",
+            Self::Div => "divide",
+            Self::Neg => "negate",
+            Self::Abs => "abs",
+            Self::Sqrt => "sqrt",
+            Self::Exp | Self::Decay => "exp",
+            Self::ExpM1 => "expm1",
+            Self::Ln => "log",
+            Self::Ln1p => "log1p",
+            Self::Softplus => "log1p_exp",
+            Self::Logistic => "inv_logit",
+            Self::LnAddExp => "log_sum_exp",
+            Self::Less | Self::AtMost | Self::Equal => "compare",
+            Self::Select => "select",
+            Self::Within => "check",
+            Self::Special(function) => function.name,
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! A model's compiled programs, with the memory that one thread needs to run them.
+
+use std::sync::Arc;
+
+use super::Model;
+use crate::{Executor, Expr, Generator, LogDensity, Program, evaluate, explain, gradient};
+
+/// The log density of a [`Model`] in its free coordinates. No evaluation but the first allocates.
+#[derive(Clone)]
+pub struct ModelDensity {
+    model: Model,
+    with_gradient: Executor,
+    without_gradient: Option<Executor>,
+}
+
+impl ModelDensity {
+    pub(super) fn new(model: &Model) -> Self {
+        let with_gradient = Executor::new(model.0.with_gradient.clone());
+        Self {
+            model: model.clone(),
+            with_gradient,
+            without_gradient: None,
+        }
+    }
+}
+
+impl LogDensity for ModelDensity {
+    fn dimension(&self) -> usize {
+        self.model.dimension()
+    }
+
+    fn log_density(&mut self, position: &[f64]) -> f64 {
+        let model = &self.model.0;
+        let executor = self.without_gradient.get_or_insert_with(|| {
+            let program = model.without_gradient.get_or_init(|| {
+                // The larger program has the same first output.
+                Program::compile(&model.inputs, std::slice::from_ref(&model.log_density))
+                    .map_or_else(|_| model.with_gradient.clone(), Arc::new)
+            });
+            Executor::new(program.clone())
+        });
+        executor.run(position)[0]
+    }
+
+    fn log_density_and_gradient(&mut self, position: &[f64], gradient: &mut [f64]) -> Option<f64> {
+        let outputs = self.with_gradient.run(position);
+        gradient.copy_from_slice(&outputs[1..]);
+        Some(outputs[0])
+    }
+
+    fn coordinate_name(&self, mut index: usize) -> String {
+        for parameter in &self.model.parts().parameters {
+            let layout = &parameter.layout;
+            if index >= parameter.free.len() {
+                index -= parameter.free.len();
+            } else if parameter.free.len() == layout.len() {
+                let entry = layout
+                    .storage_order()
+                    .iter()
+                    .position(|&place| place == index);
+                return layout.entry_name(entry.unwrap_or(index));
+            } else {
+                return layout.name.clone();
+            }
+        }
+        String::new()
+    }
+
+    fn explain_failure(&mut self, mut position: &[f64]) -> Option<String> {
+        let model = &self.model.0;
+        let bindings = model
+            .inputs
+            .iter()
+            .map(|input| Some((input, position.split_off(..input.len())?)));
+        let bindings: Vec<(&Expr, &[f64])> = bindings.collect::<Option<_>>()?;
+        let jacobians = model.parts.parameters.iter();
+        let jacobians = jacobians.map(|parameter| {
+            (
+                format!("the bounds of `{}`", parameter.layout.name),
+                &parameter.log_jacobian,
+            )
+        });
+        let terms = model
+            .parts
+            .terms
+            .iter()
+            .map(|term| (term.label.to_string(), &term.log_density));
+        let (labels, terms): (Vec<String>, Vec<Expr>) = jacobians
+            .chain(terms)
+            .map(|(label, term)| (label, term.clone()))
+            .unzip();
+
+        let values = evaluate(&terms, &bindings).ok()?;
+        if let Some(index) = values
+            .iter()
+            .position(|values| values.iter().any(|value| !value.is_finite()))
+        {
+            return Some(format!(
+                "in {}: {}",
+                labels[index],
+                explain(&terms[index], &bindings)?
+            ));
+        }
+        // Each term is finite, so bisect for the first that spoils the gradient.
+        let spoils = |count: &usize| {
+            let slopes = gradient(&terms[..*count].iter().map(Expr::sum).sum(), &model.inputs);
+            explain(&Expr::concat(slopes), &bindings).is_some()
+        };
+        let counts: Vec<usize> = (1..=terms.len()).collect();
+        let label = labels.get(counts.partition_point(|count| !spoils(count)))?;
+        Some(format!("in {label}: the gradient is not finite"))
+    }
+}
+
+/// Turns free coordinates into draws of all of a [`Model`]'s quantities.
+#[derive(Clone)]
+pub struct Constrainer {
+    model: Model,
+    executor: Executor,
+}
+
+impl Constrainer {
+    pub(super) fn new(model: &Model) -> Self {
+        Self {
+            model: model.clone(),
+            executor: Executor::new(model.0.draw.clone()),
+        }
+    }
+
+    /// The parameters and the derived quantities at `position`, each with its first index fastest.
+    pub fn constrain(&mut self, position: &[f64]) -> &[f64] {
+        self.executor.run(position)
+    }
+
+    /// Fills `draw` with those, and then with the generated quantities.
+    ///
+    /// # Errors
+    ///
+    /// Why the generated quantities failed.
+    pub fn draw(
+        &mut self,
+        position: &[f64],
+        generator: &mut Generator,
+        draw: &mut [f64],
+    ) -> Result<(), String> {
+        let values = self.executor.run(position);
+        let (known, rest) = draw.split_at_mut(values.len());
+        known.copy_from_slice(values);
+        match &self.model.parts().generated {
+            Some(generated) => generated.generate(known, generator, rest),
+            None => Ok(()),
+        }
+    }
+}

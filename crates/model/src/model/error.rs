@@ -1,0 +1,32 @@
+//! Why a model cannot be built or evaluated.
+
+use crate::ExprError;
+
+/// A fault in a model, or in values given for its parameters.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum ModelError {
+    /// A statement holds an error.
+    #[error("in {place}: {cause}")]
+    Statement {
+        /// The statement.
+        place: String,
+        /// The error.
+        cause: ExprError,
+    },
+    /// A name cannot be used.
+    #[error("the name {name:?} {cause}")]
+    Name {
+        /// The name.
+        name: String,
+        /// What is wrong with it.
+        cause: &'static str,
+    },
+    /// A value given for a parameter cannot be used.
+    #[error("the value given for `{name}` {cause}")]
+    Value {
+        /// The parameter.
+        name: String,
+        /// What is wrong with the value.
+        cause: String,
+    },
+}

@@ -1,0 +1,251 @@
+//! A whole model: its parameters, its terms, and the programs compiled from them.
+
+mod compiled;
+mod error;
+mod layout;
+mod parameter;
+mod parts;
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashSet;
+
+pub use compiled::{Constrainer, ModelDensity};
+pub use error::ModelError;
+pub use layout::Layout;
+pub use parameter::Parameter;
+pub use parts::{Derived, Generate, Parts, Statement, Term};
+
+use crate::{Expr, ExprError, Program, evaluate, gradient};
+
+/// A Bayesian model, ready to sample. A clone shares the original.
+#[derive(Clone)]
+pub struct Model(Arc<Inner>);
+
+struct Inner {
+    parts: Parts,
+    /// Each parameter's free coordinates.
+    inputs: Vec<Expr>,
+    log_density: Expr,
+    with_gradient: Arc<Program>,
+    /// Only Metropolis needs the value alone.
+    without_gradient: OnceLock<Arc<Program>>,
+    draw: Arc<Program>,
+}
+
+impl Model {
+    /// Differentiates and compiles a model.
+    ///
+    /// # Errors
+    ///
+    /// Two quantities share a name, or a part holds an error.
+    pub fn new(parts: Parts) -> Result<Self, ModelError> {
+        check(&parts)?;
+        let inputs: Vec<Expr> = parts
+            .parameters
+            .iter()
+            .map(|parameter| parameter.free.clone())
+            .collect();
+        let jacobians = parts
+            .parameters
+            .iter()
+            .map(|parameter| &parameter.log_jacobian);
+        let terms = parts.terms.iter().map(|term| &term.log_density);
+        let log_density = total(jacobians.chain(terms).map(Expr::sum).collect());
+
+        let compile = |place: &str, outputs: &[Expr]| match Program::compile(&inputs, outputs) {
+            Ok(program) => Ok(Arc::new(program)),
+            Err(cause) => Err(ModelError::Statement {
+                place: place.into(),
+                cause,
+            }),
+        };
+        let outputs = [vec![log_density.clone()], gradient(&log_density, &inputs)].concat();
+        let with_gradient = compile("the log density", &outputs)?;
+        let in_draw_order =
+            |(layout, value): (&Layout, &Expr)| value.gather(&layout.storage_order());
+        let draw = compile(
+            "the derived quantities",
+            &quantities(&parts).map(in_draw_order).collect::<Vec<_>>(),
+        )?;
+        let without_gradient = OnceLock::new();
+        Ok(Self(Arc::new(Inner {
+            parts,
+            inputs,
+            log_density,
+            with_gradient,
+            without_gradient,
+            draw,
+        })))
+    }
+
+    /// What the model was made from.
+    pub fn parts(&self) -> &Parts {
+        &self.0.parts
+    }
+
+    /// The number of free coordinates.
+    pub fn dimension(&self) -> usize {
+        self.0.inputs.iter().map(Expr::len).sum()
+    }
+
+    /// The parameters, the derived quantities and the generated ones, in the order of a draw.
+    pub fn layouts(&self) -> impl Iterator<Item = &Layout> {
+        let generated = self
+            .parts()
+            .generated
+            .iter()
+            .flat_map(|generated| generated.layouts());
+        quantities(self.parts())
+            .map(|(layout, _)| layout)
+            .chain(generated)
+    }
+
+    /// The log density of the free coordinates, with its Jacobian and every constant.
+    pub fn density(&self) -> ModelDensity {
+        ModelDensity::new(self)
+    }
+
+    /// The map from free coordinates to draws.
+    pub fn constrainer(&self) -> Constrainer {
+        Constrainer::new(self)
+    }
+
+    /// The free coordinates at which each parameter has the value that `given` returns for it, with
+    /// the first index fastest. The coordinates of a parameter with no value are `None`.
+    ///
+    /// # Errors
+    ///
+    /// A value has the wrong length, is not strictly inside its constraint, or has a bound that
+    /// depends on a parameter with no value.
+    pub fn unconstrain(
+        &self,
+        mut given: impl FnMut(&Layout) -> Option<Vec<f64>>,
+    ) -> Result<Vec<Option<f64>>, ModelError> {
+        let mut known: Vec<(&Expr, Vec<f64>)> = Vec::new();
+        let mut position = Vec::new();
+        for parameter in &self.parts().parameters {
+            let Some(values) = given(&parameter.layout) else {
+                position.resize(position.len() + parameter.free.len(), None);
+                continue;
+            };
+            let free = free_coordinates(parameter, &values, &known).map_err(|cause| {
+                ModelError::Value {
+                    name: parameter.layout.name.clone(),
+                    cause,
+                }
+            })?;
+            position.extend(free.iter().copied().map(Some));
+            known.push((&parameter.free, free));
+        }
+        Ok(position)
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Model ")?;
+        formatter
+            .debug_map()
+            .entries(self.layouts().map(|layout| (&layout.name, &layout.shape)))
+            .finish()
+    }
+}
+
+/// Adds by halves, so that the additions overlap in the processor and round less.
+fn total(mut terms: Vec<Expr>) -> Expr {
+    let constant: f64 = terms.iter().filter_map(Expr::value).sum();
+    terms.retain(|term| !term.is_constant());
+    while terms.len() > 1 {
+        terms = terms
+            .chunks(2)
+            .map(|pair| pair.iter().cloned().sum())
+            .collect();
+    }
+    terms.pop().unwrap_or_default() + constant
+}
+
+fn quantities(parts: &Parts) -> impl Iterator<Item = (&Layout, &Expr)> {
+    let parameters = parts
+        .parameters
+        .iter()
+        .map(|parameter| (&parameter.layout, &parameter.value));
+    parameters.chain(
+        parts
+            .derived
+            .iter()
+            .map(|derived| (&derived.layout, &derived.value)),
+    )
+}
+
+fn check(parts: &Parts) -> Result<(), ModelError> {
+    let mut names = FxHashSet::default();
+    for (layout, value) in quantities(parts) {
+        if !names.insert(&layout.name) {
+            return Err(ModelError::Name {
+                name: layout.name.clone(),
+                cause: "is used twice",
+            });
+        }
+        let wrong_len = ExprError::Lengths {
+            left: layout.len(),
+            right: value.len(),
+        };
+        let cause = value
+            .error()
+            .cloned()
+            .or((layout.len() != value.len()).then_some(wrong_len));
+        if let Some(cause) = cause {
+            return Err(ModelError::Statement {
+                place: format!("`{}`", layout.name),
+                cause,
+            });
+        }
+    }
+    match parts
+        .terms
+        .iter()
+        .find_map(|term| Some((term, term.log_density.error()?)))
+    {
+        Some((term, cause)) => Err(ModelError::Statement {
+            place: term.label.to_string(),
+            cause: cause.clone(),
+        }),
+        None => Ok(()),
+    }
+}
+
+fn free_coordinates(
+    parameter: &Parameter,
+    values: &[f64],
+    known: &[(&Expr, Vec<f64>)],
+) -> Result<Vec<f64>, String> {
+    let len = parameter.layout.len();
+    if values.len() != len {
+        return Err(format!(
+            "has {} entries, but the parameter has {len}",
+            values.len()
+        ));
+    }
+    let mut stored = vec![0.0; len];
+    for (place, &value) in parameter.layout.storage_order().into_iter().zip(values) {
+        stored[place] = value;
+    }
+    let free = parameter.unconstrain(&stored.into());
+    if let Some(error) = free.error() {
+        return Err(format!("is not allowed: {error}"));
+    }
+    let bindings: Vec<(&Expr, &[f64])> = known
+        .iter()
+        .map(|(free, values)| (*free, &values[..]))
+        .collect();
+    let free = evaluate(&[free], &bindings)
+        .map_err(|_| "has a bound that depends on another parameter, so give that one too")?
+        .concat();
+    if free.iter().all(|coordinate| coordinate.is_finite()) {
+        Ok(free)
+    } else {
+        Err("must be finite and strictly inside its constraint".into())
+    }
+}
