@@ -1,0 +1,160 @@
+//! A short L-BFGS ascent from a start towards the bulk of the posterior.
+//!
+//! It stops well short of the mode, which for a hierarchy is the bottom of a funnel.
+
+use std::collections::VecDeque;
+
+use drawmill_math::vector::{axpy, dot};
+use drawmill_model::LogDensity;
+
+use crate::Point;
+
+/// Iterations at most; warm-up's own transitions finish what is left.
+const MAX_ITERATIONS: usize = 100;
+
+/// Moves that are remembered, a customary number.
+const MEMORY: usize = 6;
+
+/// The ascent ends when this many iterations together gain less than the dimension. The bulk lies
+/// half the dimension below the mode, so it is then about reached.
+const PATIENCE: usize = 3;
+
+/// Evaluations in one line search: enough to grow a step by 24 orders of magnitude.
+const MAX_TRIALS: usize = 40;
+
+/// The Wolfe conditions: the share of the predicted gain that a step must make, and the share of
+/// the slope that it may leave (Nocedal and Wright, *Numerical Optimization*, section 3.1).
+const WOLFE: (f64, f64) = (1e-4, 0.9);
+
+/// A coordinate beyond this is running away, and warm-up will say so.
+const FAR: f64 = 1e50;
+
+/// A change in position, the fall in gradient over it, and their inner product.
+struct Move {
+    shift: Vec<f64>,
+    fall: Vec<f64>,
+    curvature: f64,
+}
+
+/// Moves `point` uphill and returns a guess at each coordinate's scale, or `None` if `proceed`
+/// said to stop.
+pub(super) fn climb(
+    density: &mut dyn LogDensity,
+    point: &mut Point,
+    proceed: &dyn Fn() -> bool,
+) -> Option<Vec<f64>> {
+    let dimension = point.position.len();
+    let mut variances = vec![1.0; dimension];
+    let mut moves = VecDeque::new();
+    let mut heights = vec![point.log_density];
+    for _ in 0..MAX_ITERATIONS {
+        if !proceed() {
+            return None;
+        }
+        let direction = direction(&point.gradient, &variances, &moves);
+        let Some(next) = line_search(density, point, &direction) else {
+            break;
+        };
+        if let Some(latest) = Move::between(point, &next) {
+            latest.update(&mut variances);
+            moves.truncate(MEMORY - 1);
+            moves.push_front(latest);
+        }
+        *point = next;
+        heights.push(point.log_density);
+        let earlier = heights.iter().rev().nth(PATIENCE);
+        let level = earlier.is_some_and(|earlier| point.log_density - earlier < dimension as f64);
+        if level || point.position.iter().any(|value| value.abs() > FAR) {
+            break;
+        }
+    }
+    Some(variances.into_iter().map(f64::sqrt).collect())
+}
+
+/// The two-loop recursion over `moves`, newest first. With none, a step of length at most 1.
+fn direction(gradient: &[f64], variances: &[f64], moves: &VecDeque<Move>) -> Vec<f64> {
+    if moves.is_empty() {
+        let steepest = gradient
+            .iter()
+            .fold(1.0, |most, slope| slope.abs().max(most));
+        return gradient.iter().map(|slope| slope / steepest).collect();
+    }
+    let mut direction = gradient.to_vec();
+    let mut weights = [0.0; MEMORY];
+    for (step, weight) in moves.iter().zip(&mut weights) {
+        *weight = dot(&step.shift, &direction) / step.curvature;
+        axpy(-*weight, &step.fall, &mut direction);
+    }
+    for (entry, variance) in direction.iter_mut().zip(variances) {
+        *entry *= variance;
+    }
+    for (step, weight) in moves.iter().zip(weights).rev() {
+        let correction = weight - dot(&step.fall, &direction) / step.curvature;
+        axpy(correction, &step.shift, &mut direction);
+    }
+    direction
+}
+
+/// A higher point along `direction`, which meets the Wolfe conditions if one is found in time.
+fn line_search(density: &mut dyn LogDensity, from: &Point, direction: &[f64]) -> Option<Point> {
+    let slope = dot(&from.gradient, direction);
+    if !(slope > 0.0) {
+        return None;
+    }
+    let (mut trial, mut best) = (from.clone(), None);
+    let mut length = 1.0;
+    for _ in 0..MAX_TRIALS {
+        trial.position.copy_from_slice(&from.position);
+        axpy(length, direction, &mut trial.position);
+        trial.evaluate(density, true).ok()?;
+        let gain = trial.log_density - from.log_density;
+        if trial.is_finite() && gain >= WOLFE.0 * length * slope {
+            let overshot_before = length < 1.0;
+            if overshot_before || dot(&trial.gradient, direction) <= WOLFE.1 * slope {
+                return Some(trial);
+            }
+            best = Some(trial.clone());
+            length *= 4.0;
+        } else if best.is_some() {
+            break;
+        } else {
+            // The top of the parabola through what is known, within a tenth and a half of the way.
+            let top = 0.5 * length * slope / (length * slope - gain);
+            length *= if top > 0.1 { top.min(0.5) } else { 0.1 };
+        }
+    }
+    best
+}
+
+impl Move {
+    /// The move between two points, if the density curves downwards along it.
+    fn between(from: &Point, to: &Point) -> Option<Self> {
+        let difference = |left: &[f64], right: &[f64]| -> Vec<f64> {
+            left.iter().zip(right).map(|(a, b)| a - b).collect()
+        };
+        let shift = difference(&to.position, &from.position);
+        let fall = difference(&from.gradient, &to.gradient);
+        let curvature = dot(&shift, &fall);
+        (curvature > 0.0 && curvature.is_finite()).then_some(Self {
+            shift,
+            fall,
+            curvature,
+        })
+    }
+
+    /// Updates the diagonal of the inverse curvature (Gilbert and Lemaréchal 1989, equation 4.9).
+    fn update(&self, variances: &mut [f64]) {
+        let (mut fall_norm, mut shift_norm) = (0.0, 0.0);
+        for ((variance, shift), fall) in variances.iter().zip(&self.shift).zip(&self.fall) {
+            fall_norm += fall * fall * variance;
+            shift_norm += shift * shift / variance;
+        }
+        for ((variance, shift), fall) in variances.iter_mut().zip(&self.shift).zip(&self.fall) {
+            let untouched = 1.0 - shift * shift / *variance / shift_norm;
+            let updated = self.curvature / (fall_norm / *variance * untouched + fall * fall);
+            if updated.is_normal() && updated > 0.0 {
+                *variance = updated;
+            }
+        }
+    }
+}
