@@ -1,0 +1,8 @@
+//! The diagnostics, through their public interface.
+
+mod awkward_draws;
+mod highest_density;
+mod printing;
+mod r_posterior;
+mod simulate;
+mod verdict;
