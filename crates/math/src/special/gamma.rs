@@ -1,8 +1,8 @@
 //! The log gamma function, and its differences without cancellation.
 
 use super::LN_SQRT_2PI;
-use super::elementary::{deviance, ln_1p_minus_x, polynomial};
-use super::polygamma::digamma;
+use super::elementary::{deviance, ln_1p_minus_x, ln_ratio, polynomial};
+use super::polygamma::{digamma, stirling_remainder_slope};
 use libm::{log, log1p};
 
 /// From here up, eight terms of Stirling's series and of its derivatives give full precision.
@@ -55,6 +55,15 @@ pub fn ln_poisson(count: f64, mean: f64) -> f64 {
         -mean
     } else {
         count * log(mean) - mean - ln_gamma_1p(count)
+    }
+}
+
+/// ln `mean` − ψ(`count` + 1), the derivative of [`ln_poisson`] in the count.
+pub fn ln_poisson_count_slope(count: f64, mean: f64) -> f64 {
+    if count >= ASYMPTOTIC_FROM {
+        ln_ratio(mean, count) - 0.5 / count - stirling_remainder_slope(count)
+    } else {
+        log(mean) - digamma(count + 1.0)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::dual::{Dual, MAX_TERMS, continued_fraction};
 use super::elementary::{exp_m1_minus_x, ln_ratio};
-use super::gamma::{ASYMPTOTIC_FROM, ln_gamma_1p, ln_poisson};
-use super::polygamma::{digamma, stirling_remainder_slope};
+use super::gamma::{ln_gamma_1p, ln_poisson, ln_poisson_count_slope};
+use super::polygamma::digamma;
 use super::quadrature::{LARGE_SHAPE, integrate, reach};
 use libm::{exp, log};
 
@@ -109,23 +109,12 @@ fn small_tail<const N: usize>(shape: f64, x: f64) -> SmallTail<N> {
     } else {
         (Tail::Upper, fraction_ratio(shape, x))
     };
-    let ln_leading = Dual::new(ln_poisson(shape, x), |_| {
-        if shape < ASYMPTOTIC_FROM {
-            log(x) - digamma(shape + 1.0)
-        } else {
-            ln_ratio_to_mean(shape, x)
-        }
-    });
+    let ln_leading = Dual::new(ln_poisson(shape, x), |_| ln_poisson_count_slope(shape, x));
     SmallTail {
         tail,
         ln_area: ln_leading + ln_ratio,
         ln_ratio: ln_ratio.value,
     }
-}
-
-/// ln x − ψ(shape + 1) for a large shape.
-fn ln_ratio_to_mean(shape: f64, x: f64) -> f64 {
-    ln_ratio(x, shape) - 0.5 / shape - stirling_remainder_slope(shape)
 }
 
 /// ln P in terms that all vanish with the shape, so that Q = 1 − P keeps its digits.

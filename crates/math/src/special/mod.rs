@@ -25,7 +25,8 @@ pub use elementary::{
     deviance, exp_m1_minus_x, inv_logit, ln_1m_exp, ln_1p_exp, ln_1p_minus_x, ln_add_exp, logit,
 };
 pub use gamma::{
-    ln_gamma, ln_gamma_1p, ln_poisson, ln_rising, ln_rising_excess, stirling_remainder,
+    ln_gamma, ln_gamma_1p, ln_poisson, ln_poisson_count_slope, ln_rising, ln_rising_excess,
+    stirling_remainder,
 };
 pub use incomplete_beta::{
     beta_log_odds_quantile, inc_beta, inv_inc_beta, ln_beta_cdf, ln_beta_cdf_shape_slopes,
