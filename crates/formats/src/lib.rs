@@ -16,11 +16,26 @@
 //! assert_eq!(*bound.get("height", &[2])?, [1.63, 1.7]);
 //! # Ok::<(), drawmill_formats::DataError>(())
 //! ```
+//!
+//! Draws travel as a [`DrawTable`]. A [`RunFolder`] saves one, [`SavedRun`] opens it again,
+//! [`read_chains`] reads CmdStan's files, and [`export_zarr`] and [`export_table`] write it for
+//! ArviZ and R.
 
 mod array;
 mod data;
+mod draws;
+mod error;
+mod export;
+mod folder;
 mod number;
+mod output;
+mod stan_csv;
 mod text;
 
 pub use array::Array;
 pub use data::{BoundData, Data, DataError, DataFault, Declaration, Extent, Kind, Missing, Place};
+pub use draws::{Block, Chain, DrawTable, STATISTICS, Variable};
+pub use error::FileError;
+pub use export::{export_table, export_zarr};
+pub use folder::{RunContents, RunFolder, SavedRun};
+pub use stan_csv::{ChainInfo, StanCsv, read_chains, write_chain};

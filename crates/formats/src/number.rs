@@ -24,6 +24,11 @@ pub(crate) const JSON: Spelling = Spelling {
 /// Appends the shortest digits that identify `value`. Whole numbers get no decimal point, which
 /// is how readers of Stan's formats recognise integers.
 pub(crate) fn push_number(text: &mut Vec<u8>, value: f64, spelling: &Spelling) {
+    // Flags, depths and small counts make up much of a file of draws.
+    let digit = value as u8;
+    if digit < 10 && f64::from(digit).to_bits() == value.to_bits() {
+        return text.push(b'0' + digit);
+    }
     let mut buffer = zmij::Buffer::new();
     let digits = if value.is_finite() {
         let digits = buffer.format_finite(value);
@@ -36,4 +41,14 @@ pub(crate) fn push_number(text: &mut Vec<u8>, value: f64, spelling: &Spelling) {
         spelling.negative_infinity
     };
     text.extend_from_slice(digits.as_bytes());
+}
+
+/// Appends one line of a CSV file. There must be at least one value.
+pub(crate) fn push_row(text: &mut Vec<u8>, values: impl Iterator<Item = f64>) {
+    for value in values {
+        push_number(text, value, &CSV);
+        text.push(b',');
+    }
+    text.pop();
+    text.push(b'\n');
 }

@@ -19,7 +19,7 @@ const SUGGESTION_SIMILARITY: f64 = 0.8;
 pub struct BoundData {
     /// The declared names in order.
     names: Vec<String>,
-    kinds: BTreeMap<String, Kind>,
+    pub(crate) kinds: BTreeMap<String, Kind>,
     variables: BTreeMap<String, Variable>,
     /// Each file with the names that it holds.
     offered: Vec<(String, Vec<String>)>,

@@ -12,13 +12,11 @@ use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, Seq
 use super::{DataError, DataFault, Place};
 use crate::array::element_count;
 use crate::number::{self, push_number};
+use crate::output::Pieces;
 use crate::{Array, text};
 
 /// Far above any real array's dimensions, and far below what would overflow the stack.
 const MAX_DEPTH: usize = 64;
-
-/// Text is handed to the writer in pieces of about this many bytes.
-const WRITE_BUFFER: usize = 1 << 16;
 
 /// The variables of one file.
 #[derive(Clone, Debug)]
@@ -273,42 +271,37 @@ impl<'de> Visitor<'de> for &mut Flattener {
 
 /// Writes variables as one JSON object, a variable to a line.
 pub(super) fn write<'a>(
-    mut writer: impl Write,
+    writer: impl Write,
     variables: impl Iterator<Item = (&'a str, &'a Array)>,
 ) -> io::Result<()> {
-    let mut text = b"{".to_vec();
+    let mut pieces = Pieces::new(writer);
+    pieces.bytes.push(b'{');
     for (position, (name, array)) in variables.enumerate() {
-        text.extend_from_slice(if position == 0 { b"\n  " } else { b",\n  " });
-        serde_json::to_writer(&mut text, name)?;
-        text.extend_from_slice(b": ");
-        write_nested(&mut writer, &mut text, array.shape(), array.values())?;
+        let separator = if position == 0 { "" } else { "," };
+        write!(pieces.bytes, "{separator}\n  {}: ", serde_json::json!(name))?;
+        write_nested(&mut pieces, array.shape(), array.values())?;
     }
-    text.extend_from_slice(b"\n}\n");
-    writer.write_all(&text)
+    pieces.bytes.extend_from_slice(b"\n}\n");
+    pieces.finish()
 }
 
 fn write_nested(
-    writer: &mut impl Write,
-    text: &mut Vec<u8>,
+    pieces: &mut Pieces<impl Write>,
     shape: &[usize],
     values: &[f64],
 ) -> io::Result<()> {
     let Some((&length, inner)) = shape.split_first() else {
-        push_number(text, values[0], &number::JSON);
-        if text.len() >= WRITE_BUFFER {
-            writer.write_all(text)?;
-            text.clear();
-        }
-        return Ok(());
+        push_number(&mut pieces.bytes, values[0], &number::JSON);
+        return pieces.pass_on();
     };
     let stride = element_count(inner).unwrap_or(0);
-    text.push(b'[');
+    pieces.bytes.push(b'[');
     for index in 0..length {
         if index > 0 {
-            text.push(b',');
+            pieces.bytes.push(b',');
         }
-        write_nested(writer, text, inner, &values[index * stride..][..stride])?;
+        write_nested(pieces, inner, &values[index * stride..][..stride])?;
     }
-    text.push(b']');
+    pieces.bytes.push(b']');
     Ok(())
 }

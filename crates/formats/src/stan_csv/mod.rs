@@ -1,0 +1,9 @@
+//! Stan's CSV format for the draws of one chain.
+
+mod columns;
+mod read;
+mod write;
+
+pub use read::{StanCsv, read_chains};
+pub use write::{ChainInfo, write_chain};
+pub(crate) use write::{check_name, config_json};

@@ -1,0 +1,124 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use drawmill_formats::{DrawTable, FileError, RunContents, RunFolder, SavedRun};
+
+use crate::support::*;
+
+const UNCONSTRAINED: [[f64; 3]; 2] = [[0.1, 5e-324, -3.0], [4.0, 5.0, 6.0]];
+
+fn save(folder: RunFolder, table: &DrawTable, complete: bool) -> Result<PathBuf, FileError> {
+    let declarations = [int("N", &[]), int("J", &[]), bounded("g", "1", "J")];
+    let data = bind("g.csv", "g\nb\na\nb\n", &declarations).unwrap();
+    let mut contents = RunContents {
+        info: info(),
+        table,
+        unconstrained: UNCONSTRAINED.iter().map(|chain| &chain[..]).collect(),
+        program: Some("model {}\n"),
+        data: Some(&data),
+        run: "the caller's record",
+    };
+    contents.info.complete = complete;
+    folder.save(&contents)
+}
+
+fn saved(parent: &Path, complete: bool) -> PathBuf {
+    let folder = RunFolder::create(parent.join("deep/run")).unwrap();
+    save(folder, &small_table(), complete).unwrap()
+}
+
+fn open(path: &Path) -> Result<SavedRun<String>, FileError> {
+    SavedRun::open(path)
+}
+
+#[test]
+fn a_moved_folder_gives_back_all_that_was_saved() {
+    let parent = tempfile::tempdir().unwrap();
+    let path = parent.path().join("moved");
+    fs::rename(saved(parent.path(), true), &path).unwrap();
+    let run = open(&path).unwrap();
+    assert_eq!(run.draws.table, small_table());
+    assert_eq!((run.draws.seed, run.draws.complete), (Some(u64::MAX), true));
+    assert_eq!((&*run.model, &*run.run), ("small", "the caller's record"));
+    assert_eq!(run.program().unwrap().unwrap(), "model {}\n");
+    assert_eq!(values(&run.data().unwrap(), "g", &[3]), [2.0, 1.0, 2.0]);
+    assert_eq!(run.unconstrained(0).unwrap(), UNCONSTRAINED[0]);
+}
+
+#[test]
+fn a_run_is_never_overwritten() {
+    let parent = tempfile::tempdir().unwrap();
+    let path = saved(parent.path(), true);
+    assert_says(RunFolder::create(&path), &["never overwritten"]);
+    assert_says(
+        RunFolder::create(path.join("data.json")),
+        &["never overwritten"],
+    );
+    assert_eq!(open(&path).unwrap().draws.table, small_table());
+}
+
+#[test]
+fn numbered_folders_count_on_from_the_highest() {
+    let parent = tempfile::tempdir().unwrap();
+    for name in ["m-9", "m-2", "m-extra-40", "other-50"] {
+        fs::create_dir(parent.path().join(name)).unwrap();
+    }
+    let claims = [(); 2].map(|()| RunFolder::numbered(parent.path(), "m").unwrap());
+    assert!(claims[0].path().ends_with("m-10") && claims[1].path().ends_with("m-11"));
+}
+
+#[test]
+fn a_claim_excludes_others_and_leaves_no_trace_if_unused() {
+    let parent = tempfile::tempdir().unwrap();
+    let claim = RunFolder::create(parent.path()).unwrap();
+    assert_says(RunFolder::create(parent.path()), &["in use"]);
+    assert_says(open(parent.path()), &["incomplete"]);
+    drop(claim);
+    drop(RunFolder::create(parent.path().join("run")).unwrap());
+    assert_eq!(fs::read_dir(parent.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn an_interrupted_run_is_marked_in_the_folder_and_in_each_chain() {
+    let parent = tempfile::tempdir().unwrap();
+    let path = saved(parent.path(), false);
+    assert!(!open(&path).unwrap().draws.complete);
+    assert!(
+        !drawmill_formats::read_chains(&[path.join("chain_2.csv")])
+            .unwrap()
+            .complete
+    );
+}
+
+#[test]
+fn unknown_keys_are_ignored_but_a_newer_format_is_refused() {
+    let parent = tempfile::tempdir().unwrap();
+    let path = saved(parent.path(), true);
+    let manifest = fs::read_to_string(path.join("run.json")).unwrap();
+    let rewrite = |to| fs::write(path.join("run.json"), manifest.replace("\"format\": 1", to));
+    rewrite("\"format\": 1, \"checkpoint\": {}").unwrap();
+    assert_eq!(open(&path).unwrap().draws.table, small_table());
+    rewrite("\"format\": 2").unwrap();
+    assert_says(open(&path), &["format 2", "newer drawmill"]);
+    rewrite("").unwrap();
+    assert_says(open(&path), &["run.json", "damaged"]);
+}
+
+#[test]
+fn a_lost_chain_is_an_error() {
+    let parent = tempfile::tempdir().unwrap();
+    let path = saved(parent.path(), true);
+    fs::remove_file(path.join("chain_2.csv")).unwrap();
+    assert_says(open(&path), &["chain_2.csv: cannot be read"]);
+}
+
+#[test]
+fn names_that_readers_would_misread_are_refused() {
+    let parent = tempfile::tempdir().unwrap();
+    for name in ["a,b", "a.1", "lp__", "=1+1", ""] {
+        let mut table = small_table();
+        table.variables[0].name = name.to_owned();
+        let folder = RunFolder::create(parent.path()).unwrap();
+        assert_says(save(folder, &table, true), &["cannot be saved"]);
+    }
+}
