@@ -5,6 +5,7 @@ mod error;
 mod functions;
 mod source;
 mod syntax;
+mod value;
 
 pub use error::{Error, ErrorKind};
 pub use source::Location;
