@@ -39,6 +39,9 @@ pub enum ExprError {
         /// Its length.
         len: usize,
     },
+    /// An expression depends on a variable that has no value.
+    #[error("the expression depends on a parameter of another model")]
+    Unbound,
     /// Anything else, in words.
     #[error("{0}")]
     Other(String),

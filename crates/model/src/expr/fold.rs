@@ -63,10 +63,7 @@ impl Kind {
                 outcome.map_err(|why| ExprError::Other(format!("{}: {why}", operation.name())))?;
                 output
             }
-            Self::Variable(_) => {
-                let cause = "the expression depends on a parameter of another model";
-                return Err(ExprError::Other(cause.into()));
-            }
+            Self::Variable(_) => return Err(ExprError::Unbound),
             Self::Invalid(error) => return Err((**error).clone()),
         })
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::expr::{Expr, ExprError, Kind, Node};
+use crate::expr::{Expr, Kind, Node};
 
 /// One distinct value. Its arguments stand earlier in the listing.
 pub(crate) struct Line<'a> {
@@ -78,11 +78,5 @@ impl<'a> Listing<'a> {
                 *entry.insert(self.lines.len() as u32 - 1)
             }
         }
-    }
-
-    /// Fails with the first error that a listed expression holds.
-    pub fn check(&self) -> Result<(), ExprError> {
-        let error = self.lines.iter().find_map(|line| line.expr.error());
-        error.cloned().map_or(Ok(()), Err)
     }
 }

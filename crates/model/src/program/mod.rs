@@ -1,14 +1,34 @@
 //! Expressions compiled for many evaluations.
+//!
+//! Compiling has three steps: `task` lists the work and fuses neighbours, `schedule` groups the
+//! operations on columns of one length into blocks, and `emit` gives every value an address. The
+//! executor then takes each block's rows a tile at a time through all of its instructions, so that
+//! the value and the gradient are computed while the rows sit in the first-level cache.
 
-use std::sync::Arc;
+mod emit;
+mod executor;
+mod instruction;
+mod memory;
+mod schedule;
+mod task;
+mod tile;
+
+pub use executor::Executor;
 
 use crate::graph::Listing;
-use crate::{Expr, ExprError, evaluate};
+use crate::{Expr, ExprError};
+use instruction::Step;
+use memory::Memory;
 
 /// Instructions that compute outputs from inputs. Threads share one, each with an [`Executor`].
 pub struct Program {
-    inputs: Vec<Expr>,
-    outputs: Vec<Expr>,
+    steps: Vec<Step>,
+    memory: Memory,
+    input_len: usize,
+    output: std::ops::Range<usize>,
+    /// How many operations on whole columns there are, each with scratch memory of its own.
+    operations: usize,
+    cost: usize,
 }
 
 impl Program {
@@ -16,43 +36,19 @@ impl Program {
     ///
     /// # Errors
     ///
-    /// An output holds an error, or depends on another variable.
+    /// An output holds an error or depends on another variable, or the values do not fit 32 GB.
     pub fn compile(inputs: &[Expr], outputs: &[Expr]) -> Result<Self, ExprError> {
         let mut listing = Listing::default();
-        for output in outputs {
-            listing.add(output);
-        }
-        listing.check()?;
-        Ok(Self {
-            inputs: inputs.to_vec(),
-            outputs: outputs.to_vec(),
-        })
-    }
-}
-
-/// The memory that one thread needs to run a [`Program`].
-#[derive(Clone)]
-pub struct Executor {
-    program: Arc<Program>,
-    output: Vec<f64>,
-}
-
-impl Executor {
-    /// Allocates all that `program` needs.
-    pub fn new(program: Arc<Program>) -> Self {
-        Self {
-            program,
-            output: Vec::new(),
-        }
+        let inputs: Vec<usize> = inputs.iter().map(|input| listing.add(input)).collect();
+        let outputs: Vec<usize> = outputs.iter().map(|output| listing.add(output)).collect();
+        let tasks = task::list(&listing, &inputs, &outputs)?;
+        let order = schedule::order(&tasks);
+        emit::program(&tasks, &order, &inputs)
     }
 
-    /// The outputs end to end, from the inputs end to end.
-    pub fn run(&mut self, mut input: &[f64]) -> &[f64] {
-        let inputs = self.program.inputs.iter();
-        let bindings: Vec<_> = inputs
-            .map(|variable| (variable, input.split_off(..variable.len()).unwrap()))
-            .collect();
-        self.output = evaluate(&self.program.outputs, &bindings).unwrap().concat();
-        &self.output
+    /// Roughly how many scalar operations one run takes. It depends on the graph alone, so choices
+    /// that rest on it are the same on every machine.
+    pub fn cost(&self) -> usize {
+        self.cost
     }
 }

@@ -1,0 +1,340 @@
+//! Scheduled tasks as instructions on addresses.
+
+use drawmill_math::lanes::WIDTH;
+use rustc_hash::FxHashMap;
+
+use super::Program;
+use super::instruction::{Address, Block, Operand, Scalar, Space, Step, Tiled, Totals};
+use super::memory::Allocator;
+use super::schedule::Order;
+use super::task::{Action, Task};
+use crate::expr::{ExprError, Op};
+
+pub(super) fn program(
+    tasks: &[Task<'_>],
+    order: &Order,
+    inputs: &[usize],
+) -> Result<Program, ExprError> {
+    let mut emitter = Emitter::new(tasks, order);
+    let input_len = emitter.place_inputs(inputs);
+    emitter.place_concatenations();
+    for group in order
+        .sequence
+        .chunk_by(|&left, &right| order.slots[left] == order.slots[right])
+    {
+        match tasks[group[0]].rows {
+            0 => group.iter().for_each(|&task| emitter.whole(task)),
+            rows => emitter.block(group, rows),
+        }
+    }
+    let last = tasks.len() - 1;
+    let start = emitter.offset(last) as usize;
+    Ok(Program {
+        steps: emitter.steps,
+        memory: emitter.allocator.finish()?,
+        input_len,
+        output: start..start + tasks[last].len,
+        operations: emitter.operations,
+        cost: tasks.iter().map(Task::cost).sum(),
+    })
+}
+
+struct Emitter<'a> {
+    tasks: &'a [Task<'a>],
+    allocator: Allocator,
+    addresses: Vec<Option<Address>>,
+    /// For a column that is read only inside its own block, and so lives in a register, how many
+    /// reads are still to come. `None` for all that is stored whole.
+    reads_left: Vec<Option<u32>>,
+    /// Where each scalar that a block has used stands repeated across a vector.
+    splats: FxHashMap<usize, u32>,
+    steps: Vec<Step>,
+    operations: usize,
+}
+
+fn in_workspace(offset: u32) -> Address {
+    Address {
+        space: Space::Workspace,
+        offset,
+    }
+}
+
+impl<'a> Emitter<'a> {
+    fn new(tasks: &'a [Task<'a>], order: &Order) -> Self {
+        let mut reads_left: Vec<Option<u32>> = tasks
+            .iter()
+            .map(|task| task.yields_rows().then_some(0))
+            .collect();
+        for (reader, task) in tasks.iter().enumerate() {
+            for argument in task.arguments() {
+                let same_block = order.slots[argument] == order.slots[reader];
+                reads_left[argument] = reads_left[argument]
+                    .filter(|_| same_block)
+                    .map(|reads| reads + 1);
+            }
+        }
+        Self {
+            tasks,
+            allocator: Allocator::default(),
+            addresses: vec![None; tasks.len()],
+            reads_left,
+            splats: FxHashMap::default(),
+            steps: Vec::new(),
+            operations: 0,
+        }
+    }
+
+    /// Lays the inputs end to end from the start of the workspace.
+    fn place_inputs(&mut self, inputs: &[usize]) -> usize {
+        let mut len = 0;
+        for &input in inputs {
+            self.addresses[input] = Some(in_workspace(len as u32));
+            len += self.tasks[input].len;
+        }
+        self.allocator.reserve(len);
+        len
+    }
+
+    /// Has each scalar that goes into a concatenation computed there, which saves a copy.
+    fn place_concatenations(&mut self) {
+        for (index, task) in self.tasks.iter().enumerate().rev() {
+            if !matches!(task.action, Action::Concat) {
+                continue;
+            }
+            let mut offset = self.offset(index);
+            for part in task.arguments() {
+                let computed = matches!(
+                    self.tasks[part].action,
+                    Action::Map(_) | Action::Sum | Action::Dot(_)
+                );
+                if computed && self.tasks[part].len == 1 {
+                    self.addresses[part].get_or_insert(in_workspace(offset));
+                }
+                offset = offset.wrapping_add(self.tasks[part].len as u32);
+            }
+        }
+    }
+
+    /// Where a task's value is, which is decided the first time that anything asks.
+    fn address(&mut self, index: usize) -> Address {
+        if let Some(address) = self.addresses[index] {
+            return address;
+        }
+        let task = &self.tasks[index];
+        let address = match task.action {
+            Action::Constant(values) if task.len > 1 => Address {
+                space: Space::Pool,
+                offset: self.allocator.share(values),
+            },
+            Action::Slice(start) => {
+                let source = self.address(task.arguments[0] as usize);
+                Address {
+                    offset: source.offset.wrapping_add(start as u32),
+                    ..source
+                }
+            }
+            _ if self.reads_left[index].is_some() => {
+                in_workspace(self.allocator.register(task.rows))
+            }
+            action => {
+                let offset = self.allocator.reserve(task.len);
+                if let Action::Constant(values) = action {
+                    self.allocator.preset(offset, values);
+                }
+                in_workspace(offset)
+            }
+        };
+        *self.addresses[index].insert(address)
+    }
+
+    /// The address of a scalar or of a result, which are always in the workspace.
+    fn offset(&mut self, index: usize) -> u32 {
+        self.address(index).offset
+    }
+
+    fn whole(&mut self, index: usize) {
+        let task = &self.tasks[index];
+        let argument = |place: usize| task.arguments[place.min(task.arguments.len() - 1)] as usize;
+        match task.action {
+            Action::Map(op) => {
+                let from = [0, 1, 2].map(|place| self.offset(argument(place)));
+                let to = self.offset(index);
+                self.scalar(Scalar { op, from, to });
+            }
+            Action::Broadcast => {
+                let (from, to) = (self.offset(argument(0)), self.offset(index));
+                self.steps.push(Step::Fill {
+                    from,
+                    to,
+                    len: task.len,
+                });
+            }
+            Action::Concat => self.concatenate(index),
+            Action::Operation(operation) => {
+                let inputs = task
+                    .arguments()
+                    .map(|input| (self.address(input), self.tasks[input].len))
+                    .collect();
+                let (operation, to, scratch) =
+                    (operation.clone(), self.offset(index), self.operations);
+                self.steps.push(Step::Operation {
+                    operation,
+                    inputs,
+                    to,
+                    len: task.len,
+                    scratch,
+                });
+                self.operations += 1;
+            }
+            _ => {}
+        }
+    }
+
+    fn scalar(&mut self, scalar: Scalar) {
+        match self.steps.last_mut() {
+            Some(Step::Scalars(scalars)) => scalars.push(scalar),
+            _ => self.steps.push(Step::Scalars(vec![scalar])),
+        }
+    }
+
+    fn concatenate(&mut self, index: usize) {
+        let mut to = self.offset(index);
+        for part in self.tasks[index].arguments() {
+            let len = self.tasks[part].len;
+            if let Action::Constant(values) = self.tasks[part].action {
+                self.allocator.preset(to, values);
+            } else if len > 1 {
+                let from = self.address(part);
+                self.steps.push(Step::Copy { from, to, len });
+            } else if self.offset(part) != to {
+                // A choice between a value and itself is a copy.
+                let from = [self.offset(part); 3];
+                self.scalar(Scalar {
+                    op: Op::Select,
+                    from,
+                    to,
+                });
+            }
+            to = to.wrapping_add(len as u32);
+        }
+    }
+
+    fn block(&mut self, group: &[usize], rows: usize) {
+        let mut block = Block {
+            rows,
+            splats: Vec::new(),
+            instructions: Vec::with_capacity(group.len()),
+        };
+        for &index in group {
+            if let Some(instruction) = self.tiled(index, &mut block.splats) {
+                block.instructions.push(instruction);
+            }
+            for argument in self.tasks[index].arguments() {
+                self.reads_left[argument] = self.reads_left[argument].map(|reads| reads - 1);
+                if self.reads_left[argument] == Some(0) {
+                    let register = self.offset(argument);
+                    self.allocator.release(register, rows);
+                }
+            }
+        }
+        self.steps.push(Step::Block(block));
+    }
+
+    fn tiled(&mut self, index: usize, splats: &mut Vec<(u32, u32)>) -> Option<Tiled> {
+        let task = &self.tasks[index];
+        let argument = |place: usize| task.arguments[place.min(task.arguments.len() - 1)] as usize;
+        Some(match task.action {
+            Action::Map(op) => {
+                let from = [0, 1, 2].map(|place| self.operand(argument(place), splats));
+                Tiled::Map {
+                    op,
+                    from,
+                    to: self.column(index),
+                }
+            }
+            Action::Gather(indices) => Tiled::Gather {
+                from: self.address(argument(0)),
+                indices: indices.clone(),
+                to: self.column(index),
+            },
+            Action::Product(matrix) => Tiled::Product {
+                matrix: self.allocator.share_matrix(matrix, task.rows),
+                vector: self.address(argument(0)),
+                addend: match task.arguments.len() {
+                    1 => repeated(self.allocator.reserve(WIDTH)),
+                    _ => self.operand(argument(1), splats),
+                },
+                to: self.column(index),
+            },
+            Action::Sum => Tiled::Sum {
+                from: self.column(argument(0)),
+                totals: self.totals(index),
+            },
+            Action::Dot(op) => {
+                let from = [0, 1].map(|place| self.column(argument(place)));
+                Tiled::Dot {
+                    weighted: op == Op::Weight,
+                    from,
+                    totals: self.totals(index),
+                }
+            }
+            Action::Scatter(indices) => {
+                let (from, to) = (self.column(argument(0)), self.offset(index));
+                Tiled::Scatter {
+                    from,
+                    indices: indices.clone(),
+                    to,
+                    len: task.len,
+                }
+            }
+            Action::TransposedProduct(matrix) => Tiled::TransposedProduct {
+                matrix: self.allocator.share_matrix(matrix, task.rows),
+                from: self.column(argument(0)),
+                totals: self.totals(index),
+            },
+            _ => return None,
+        })
+    }
+
+    fn column(&mut self, index: usize) -> Operand {
+        let moves = self.reads_left[index].is_none();
+        Operand {
+            address: self.address(index),
+            moves,
+            stride: WIDTH as u8,
+        }
+    }
+
+    /// A column, or a scalar that stands for one.
+    fn operand(&mut self, index: usize, splats: &mut Vec<(u32, u32)>) -> Operand {
+        if self.tasks[index].len > 1 {
+            return self.column(index);
+        }
+        if let Some(&offset) = self.splats.get(&index) {
+            return repeated(offset);
+        }
+        let offset = self.allocator.reserve(WIDTH);
+        match self.tasks[index].action {
+            Action::Constant(values) => self.allocator.preset(offset, &[values[0]; WIDTH]),
+            _ => splats.push((self.offset(index), offset)),
+        }
+        self.splats.insert(index, offset);
+        repeated(offset)
+    }
+
+    fn totals(&mut self, index: usize) -> Totals {
+        let partial = self.allocator.reserve(self.tasks[index].len * WIDTH);
+        Totals {
+            partial,
+            to: self.offset(index),
+        }
+    }
+}
+
+fn repeated(offset: u32) -> Operand {
+    Operand {
+        address: in_workspace(offset),
+        moves: false,
+        stride: 0,
+    }
+}

@@ -1,0 +1,199 @@
+//! Running a program.
+//!
+//! The executor works through raw pointers, because the operands of one instruction lie in one
+//! workspace in no fixed order. Every access is sound by how `emit` hands out addresses: each
+//! value has room for its length rounded up to whole vectors, results never go to the pool and
+//! never overlap a value that is still to be read, and expressions check their indices when they
+//! are made.
+
+use std::slice;
+use std::sync::Arc;
+
+use drawmill_math::lanes::{Instructions, Kernel, Vector, WIDTH};
+
+use super::Program;
+use super::instruction::{Address, Block, Scalar, Space, Step, TILE};
+use super::memory::Line;
+use super::tile::Tile;
+use crate::expr::{Operation, Scratch};
+
+/// The memory that one thread needs to run a [`Program`].
+pub struct Executor {
+    program: Arc<Program>,
+    instructions: Instructions,
+    workspace: Vec<Line>,
+    scratch: Vec<Scratch>,
+}
+
+impl Executor {
+    /// An executor on the processor's widest vector instructions.
+    pub fn new(program: Arc<Program>) -> Self {
+        Self::on(program, Instructions::best())
+    }
+
+    /// An executor on the given instructions. All of them give the same bits.
+    pub fn on(program: Arc<Program>, instructions: Instructions) -> Self {
+        let workspace = program.memory.new_workspace();
+        let scratch = (0..program.operations)
+            .map(|_| Scratch::default())
+            .collect();
+        Self {
+            program,
+            instructions,
+            workspace,
+            scratch,
+        }
+    }
+
+    /// The outputs end to end, from the inputs end to end.
+    ///
+    /// # Panics
+    ///
+    /// If `input` is not as long as the program's inputs together.
+    pub fn run(&mut self, input: &[f64]) -> &[f64] {
+        let input_len = self.program.input_len;
+        self.numbers()[..input_len].copy_from_slice(input);
+        let spaces = Spaces {
+            workspace: self.workspace.as_mut_ptr().cast(),
+            pool: self.program.memory.pool.as_ptr().cast(),
+        };
+        self.instructions.run(Run {
+            steps: &self.program.steps,
+            spaces,
+            scratch: &mut self.scratch,
+        });
+        let output = self.program.output.clone();
+        &self.numbers()[output]
+    }
+
+    fn numbers(&mut self) -> &mut [f64] {
+        let len = self.workspace.len() * WIDTH;
+        // SAFETY: a `Line` is `WIDTH` numbers and no padding.
+        unsafe { slice::from_raw_parts_mut(self.workspace.as_mut_ptr().cast(), len) }
+    }
+}
+
+impl Clone for Executor {
+    fn clone(&self) -> Self {
+        Self::on(self.program.clone(), self.instructions)
+    }
+}
+
+/// The start of a workspace and of the pool of the program that it was made for.
+#[derive(Clone, Copy)]
+pub(super) struct Spaces {
+    workspace: *mut f64,
+    pool: *const f64,
+}
+
+impl Spaces {
+    #[inline(always)]
+    pub fn at(self, address: Address) -> *mut f64 {
+        let base = match address.space {
+            Space::Workspace => self.workspace,
+            Space::Pool => self.pool.cast_mut(),
+        };
+        base.wrapping_add(address.offset as usize)
+    }
+
+    #[inline(always)]
+    pub fn own(self, offset: u32) -> *mut f64 {
+        self.workspace.wrapping_add(offset as usize)
+    }
+}
+
+struct Run<'a> {
+    steps: &'a [Step],
+    spaces: Spaces,
+    scratch: &'a mut [Scratch],
+}
+
+impl Kernel for Run<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector>(self, zero: V) {
+        let spaces = self.spaces;
+        for step in self.steps {
+            // SAFETY: the steps and the spaces belong to one program; see the top of this file.
+            unsafe {
+                match *step {
+                    Step::Scalars(ref scalars) => run_scalars(scalars, spaces),
+                    Step::Block(ref block) => run_block(block, spaces, zero),
+                    Step::Copy { from, to, len } => spaces
+                        .own(to)
+                        .copy_from_nonoverlapping(spaces.at(from), len),
+                    Step::Fill { from, to, len } => {
+                        slice::from_raw_parts_mut(spaces.own(to), len).fill(*spaces.own(from))
+                    }
+                    Step::Operation {
+                        ref operation,
+                        ref inputs,
+                        to,
+                        len,
+                        scratch,
+                    } => {
+                        let output = slice::from_raw_parts_mut(spaces.own(to), len);
+                        run_operation(
+                            &**operation,
+                            inputs,
+                            output,
+                            &mut self.scratch[scratch],
+                            spaces,
+                        );
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn run_scalars(scalars: &[Scalar], spaces: Spaces) {
+    for &Scalar {
+        op,
+        from: [a, b, c],
+        to,
+    } in scalars
+    {
+        // SAFETY: each offset is of one number in the workspace.
+        unsafe {
+            *spaces.own(to) = op.apply_scalar(*spaces.own(a), *spaces.own(b), *spaces.own(c))
+        };
+    }
+}
+
+#[inline(always)]
+unsafe fn run_block<V: Vector>(block: &Block, spaces: Spaces, zero: V) {
+    for &(from, to) in &block.splats {
+        // SAFETY: `from` is one number and `to` is one vector.
+        unsafe { *spaces.own(to).cast() = zero.splat(*spaces.own(from)).to_array() };
+    }
+    let mut start = 0;
+    while start < block.rows {
+        let tile = Tile::new(spaces, zero, start, block.rows);
+        for instruction in &block.instructions {
+            // SAFETY: the tile's rows are among those of the instruction's block.
+            unsafe { tile.run(instruction) };
+        }
+        start += TILE;
+    }
+}
+
+#[inline(never)]
+unsafe fn run_operation(
+    operation: &dyn Operation,
+    inputs: &[(Address, usize)],
+    output: &mut [f64],
+    scratch: &mut Scratch,
+    spaces: Spaces,
+) {
+    // SAFETY: each input has its stated length, and is apart from the output.
+    let column = |&(address, len): &(Address, usize)| unsafe {
+        slice::from_raw_parts(spaces.at(address), len)
+    };
+    let inputs: smallvec::SmallVec<[&[f64]; 8]> = inputs.iter().map(column).collect();
+    if operation.evaluate(&inputs, output, scratch).is_err() {
+        output.fill(f64::NAN);
+    }
+}

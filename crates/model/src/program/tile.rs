@@ -1,0 +1,374 @@
+//! The instructions on one tile of rows.
+//!
+//! Lanes past the last row hold anything. Maps carry them along, and sums leave them out. Every sum
+//! adds in an order that depends on the number of rows alone.
+//!
+//! Each function here needs what the executor guarantees: that the operands are those of a block
+//! which has the tile's rows.
+
+use drawmill_math::lanes::{Vector, WIDTH};
+
+use super::executor::Spaces;
+use super::instruction::{Address, Operand, Space, TILE, Tiled, Tiles, Totals};
+use crate::expr::{Op, Special};
+
+/// Vectors that a matrix product keeps in registers, to hide the latency of its additions.
+const AT_ONCE: usize = 4;
+
+#[derive(Clone, Copy)]
+pub(super) struct Tile<V> {
+    spaces: Spaces,
+    zero: V,
+    start: usize,
+    rows: usize,
+    vectors: usize,
+    last: bool,
+}
+
+/// A tile's part of an operand.
+#[derive(Clone, Copy)]
+struct Column<V> {
+    start: *mut f64,
+    stride: usize,
+    zero: V,
+}
+
+impl<V: Vector> Column<V> {
+    #[inline(always)]
+    unsafe fn get(self, vector: usize) -> V {
+        // SAFETY: the caller keeps to the operand's vectors.
+        self.zero
+            .load(unsafe { &*self.start.add(vector * self.stride).cast() })
+    }
+
+    #[inline(always)]
+    unsafe fn set(self, vector: usize, value: V) {
+        // SAFETY: the caller keeps to the operand's vectors.
+        unsafe { *self.start.add(vector * WIDTH).cast() = value.to_array() };
+    }
+}
+
+/// Gives each operation a loop of its own, with no choice left inside it.
+macro_rules! specialise {
+    ($op:expr, $special:pat => $scalar:expr, $fixed:ident => $vector:expr, [$($name:ident),*]) => {
+        match $op {
+            Op::Special($special) => $scalar,
+            $(Op::$name => {
+                let $fixed = Op::$name;
+                $vector
+            })*
+        }
+    };
+}
+
+impl<V: Vector> Tile<V> {
+    #[inline(always)]
+    pub fn new(spaces: Spaces, zero: V, start: usize, all_rows: usize) -> Self {
+        let rows = TILE.min(all_rows - start);
+        Self {
+            spaces,
+            zero,
+            start,
+            rows,
+            vectors: rows.div_ceil(WIDTH),
+            last: start + rows == all_rows,
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn run(self, instruction: &Tiled) {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            match *instruction {
+                Tiled::Map { op, ref from, to } => specialise!(
+                    op,
+                    function => self.special(function, from, to),
+                    fixed => self.map(fixed, from, to),
+                    [
+                        Add, Sub, Mul, Div, Neg, Weight, Abs, Sqrt, Exp, ExpM1, Ln, Ln1p, Decay,
+                        Softplus, Logistic, LnAddExp, Gap, Less, AtMost, Equal, Select, Within,
+                        MulAdd, WeightAdd
+                    ]
+                ),
+                Tiled::Gather {
+                    from,
+                    ref indices,
+                    to,
+                } => self.gather(from, indices, to),
+                Tiled::Product {
+                    matrix,
+                    vector,
+                    addend,
+                    to,
+                } => self.product(matrix, vector, addend, to),
+                Tiled::Sum { from, totals } => self.sum(Op::Add, [from, from], totals),
+                Tiled::Dot {
+                    weighted: false,
+                    from,
+                    totals,
+                } => self.sum(Op::MulAdd, from, totals),
+                Tiled::Dot {
+                    weighted: true,
+                    from,
+                    totals,
+                } => self.sum(Op::WeightAdd, from, totals),
+                Tiled::Scatter {
+                    from,
+                    ref indices,
+                    to,
+                    len,
+                } => self.scatter(from, indices, to, len),
+                Tiled::TransposedProduct {
+                    matrix,
+                    from,
+                    totals,
+                } => self.transposed_product(matrix, from, totals),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn column(self, operand: Operand) -> Column<V> {
+        let skipped = if operand.moves { self.start } else { 0 };
+        let start = self.spaces.at(operand.address).wrapping_add(skipped);
+        Column {
+            start,
+            stride: operand.stride.into(),
+            zero: self.zero,
+        }
+    }
+
+    #[inline(always)]
+    fn vectors_at(self, start: *mut f64) -> Column<V> {
+        Column {
+            start,
+            stride: WIDTH,
+            zero: self.zero,
+        }
+    }
+
+    /// The tile's columns of `matrix`, end to end.
+    #[inline(always)]
+    fn matrix(self, matrix: Tiles) -> Column<V> {
+        let whole = self.spaces.at(Address {
+            space: Space::Pool,
+            offset: matrix.offset,
+        });
+        self.vectors_at(whole.wrapping_add(self.start * matrix.columns))
+    }
+
+    /// The tile's last vector, with zeros past the last row.
+    #[inline(always)]
+    unsafe fn tail(self, column: Column<V>) -> V {
+        const LANES: [f64; WIDTH] = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
+        let live = self
+            .zero
+            .splat((self.rows - (self.vectors - 1) * WIDTH) as i32 as f64);
+        // SAFETY: a tile has at least one vector.
+        let values = unsafe { column.get(self.vectors - 1) };
+        V::select(self.zero.load(&LANES).less(live), values, self.zero)
+    }
+
+    #[inline(always)]
+    unsafe fn map(self, op: Op, from: &[Operand; 3], to: Operand) {
+        let (a, b, c) = (
+            self.column(from[0]),
+            self.column(from[1]),
+            self.column(from[2]),
+        );
+        let to = self.column(to);
+        for vector in 0..self.vectors {
+            // SAFETY: within the tile.
+            unsafe {
+                to.set(
+                    vector,
+                    op.apply(a.get(vector), b.get(vector), c.get(vector)),
+                )
+            };
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn special(self, function: &Special, from: &[Operand; 3], to: Operand) {
+        let (a, b, c) = (
+            self.column(from[0]),
+            self.column(from[1]),
+            self.column(from[2]),
+        );
+        let to = self.column(to);
+        for row in 0..self.rows {
+            // SAFETY: within the tile.
+            unsafe {
+                let at = |column: Column<V>| *column.start.add(row * (column.stride / WIDTH));
+                *to.start.add(row) = (function.evaluate)(at(a), at(b), at(c));
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn gather(self, from: Address, indices: &[u32], to: Operand) {
+        let (from, to) = (self.spaces.at(from), self.column(to).start);
+        for (row, &index) in indices[self.start..][..self.rows].iter().enumerate() {
+            // SAFETY: the expression checked its indices against the source's length.
+            unsafe { *to.add(row) = *from.add(index as usize) };
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn scatter(self, from: Operand, indices: &[u32], to: u32, len: usize) {
+        let (from, to) = (self.column(from).start, self.spaces.own(to));
+        // SAFETY: the expression checked its indices against `len`, the length of the result.
+        unsafe {
+            if self.start == 0 {
+                to.write_bytes(0, len);
+            }
+            for (row, &index) in indices[self.start..][..self.rows].iter().enumerate() {
+                *to.add(index as usize) += *from.add(row);
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn resume(self, totals: Totals, index: usize) -> V {
+        match self.start {
+            0 => self.zero,
+            // SAFETY: there is one partial vector for each total.
+            _ => unsafe { self.vectors_at(self.spaces.own(totals.partial)).get(index) },
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn suspend(self, totals: Totals, index: usize, sum: V) {
+        // SAFETY: there is one partial vector and one number for each total.
+        unsafe {
+            match self.last {
+                true => *self.spaces.own(totals.to).add(index) = sum.total(),
+                false => self
+                    .vectors_at(self.spaces.own(totals.partial))
+                    .set(index, sum),
+            }
+        }
+    }
+
+    /// Adds up the first column if `op` is `Add`, and the products of both if it is a fused one.
+    #[inline(always)]
+    unsafe fn sum(self, op: Op, from: [Operand; 2], totals: Totals) {
+        let (a, b) = (self.column(from[0]), self.column(from[1]));
+        let plain = matches!(op, Op::Add);
+        // SAFETY: within the tile.
+        unsafe {
+            // Each tile starts afresh, so that its additions overlap with the last tile's and
+            // rounding errors grow more slowly.
+            let mut sum = self.tail(a);
+            if !plain {
+                sum = op.apply(sum, self.tail(b), self.zero);
+            }
+            for vector in 0..self.vectors - 1 {
+                sum = op.apply(a.get(vector), if plain { sum } else { b.get(vector) }, sum);
+            }
+            self.suspend(totals, 0, self.resume(totals, 0) + sum);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn product(self, matrix: Tiles, weights: Address, addend: Operand, to: Operand) {
+        let (weights, addend, to) = (
+            self.spaces.at(weights),
+            self.column(addend),
+            self.column(to),
+        );
+        let grouped = self.vectors - self.vectors % AT_ONCE;
+        // SAFETY: within the tile, and there is a weight for each column.
+        unsafe {
+            for group in 0..grouped / AT_ONCE {
+                self.product_rows::<AT_ONCE>(matrix, weights, addend, to, group * AT_ONCE);
+            }
+            for first in grouped..self.vectors {
+                self.product_rows::<1>(matrix, weights, addend, to, first);
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn product_rows<const N: usize>(
+        self,
+        matrix: Tiles,
+        weights: *const f64,
+        addend: Column<V>,
+        to: Column<V>,
+        first: usize,
+    ) {
+        let entries = self.matrix(matrix);
+        let mut sums = [self.zero; N];
+        // SAFETY: passed on from `product`.
+        unsafe {
+            for (index, sum) in sums.iter_mut().enumerate() {
+                *sum = addend.get(first + index);
+            }
+            for column in 0..matrix.columns {
+                let weight = self.zero.splat(*weights.add(column));
+                for (index, sum) in sums.iter_mut().enumerate() {
+                    *sum = entries
+                        .get(column * self.vectors + first + index)
+                        .mul_add(weight, *sum);
+                }
+            }
+            for (index, &sum) in sums.iter().enumerate() {
+                to.set(first + index, sum);
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn transposed_product(self, matrix: Tiles, from: Operand, totals: Totals) {
+        let from = self.column(from);
+        let mut first = 0;
+        while first < matrix.columns {
+            // SAFETY: within the matrix's columns, and there is a total for each.
+            first += unsafe {
+                match matrix.columns - first {
+                    1 => self.dot_columns::<1>(matrix, from, totals, first),
+                    2 => self.dot_columns::<2>(matrix, from, totals, first),
+                    3 => self.dot_columns::<3>(matrix, from, totals, first),
+                    _ => self.dot_columns::<AT_ONCE>(matrix, from, totals, first),
+                }
+            };
+        }
+    }
+
+    /// Returns `N`, the number of columns done.
+    #[inline(always)]
+    unsafe fn dot_columns<const N: usize>(
+        self,
+        matrix: Tiles,
+        from: Column<V>,
+        totals: Totals,
+        first: usize,
+    ) -> usize {
+        let entries = self.matrix(matrix);
+        let mut sums = [self.zero; N];
+        // SAFETY: passed on from `transposed_product`.
+        unsafe {
+            let tail = self.tail(from);
+            for (index, sum) in sums.iter_mut().enumerate() {
+                *sum = entries.get((first + index + 1) * self.vectors - 1) * tail;
+            }
+            for vector in 0..self.vectors - 1 {
+                let factor = from.get(vector);
+                for (index, sum) in sums.iter_mut().enumerate() {
+                    *sum = entries
+                        .get((first + index) * self.vectors + vector)
+                        .mul_add(factor, *sum);
+                }
+            }
+            for (index, &sum) in sums.iter().enumerate() {
+                self.suspend(
+                    totals,
+                    first + index,
+                    self.resume(totals, first + index) + sum,
+                );
+            }
+        }
+        N
+    }
+}
