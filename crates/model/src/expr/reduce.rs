@@ -90,7 +90,8 @@ impl Expr {
         if let Some(invalid) = first_invalid(&arguments) {
             return invalid;
         }
-        debug_assert!(matrix.is_constant() && matrix.len() == len * self.len());
+        // The executor's reads rest on this.
+        assert!(matrix.is_constant() && matrix.len() == len * self.len());
         match (len, self.len()) {
             (0, _) | (_, 0) => Self::from(0.0).broadcast(len),
             (1, _) => matrix.dot(self),

@@ -15,8 +15,8 @@ mod tile;
 
 pub use executor::Executor;
 
+use crate::expr::{Expr, ExprError, Kind};
 use crate::graph::Listing;
-use crate::{Expr, ExprError};
 use instruction::Step;
 use memory::Memory;
 
@@ -38,6 +38,14 @@ impl Program {
     ///
     /// An output holds an error or depends on another variable, or the values do not fit 32 GB.
     pub fn compile(inputs: &[Expr], outputs: &[Expr]) -> Result<Self, ExprError> {
+        if !inputs
+            .iter()
+            .all(|input| input.is_empty() || matches!(input.kind(), Some(Kind::Variable(_))))
+        {
+            return Err(ExprError::Other(
+                "an input of a program is not a variable".into(),
+            ));
+        }
         let mut listing = Listing::default();
         let inputs: Vec<usize> = inputs.iter().map(|input| listing.add(input)).collect();
         let outputs: Vec<usize> = outputs.iter().map(|output| listing.add(output)).collect();
