@@ -8,12 +8,25 @@ use fearless_simd::{Level, dispatch};
 /// The number of partial sums: one AVX-512 register, and enough to hide latency on narrower ones.
 const LANES: usize = 8;
 
-/// Below this many matrix entries, choosing an instruction set costs more than it saves.
+/// Below this many entries, choosing an instruction set costs more than it saves.
 const DISPATCH_ENTRIES: usize = 64;
 
 /// The inner product of two slices of one length.
 #[inline(always)]
 pub fn dot(left: &[f64], right: &[f64]) -> f64 {
+    #[inline(never)]
+    fn long(left: &[f64], right: &[f64]) -> f64 {
+        dispatch!(Level::new(), _simd => interleaved_dot(left, right))
+    }
+    if left.len() < DISPATCH_ENTRIES {
+        interleaved_dot(left, right)
+    } else {
+        long(left, right)
+    }
+}
+
+#[inline(always)]
+fn interleaved_dot(left: &[f64], right: &[f64]) -> f64 {
     debug_assert_eq!(left.len(), right.len());
     let (left_blocks, left_rest) = left.as_chunks::<LANES>();
     let (right_blocks, right_rest) = right.as_chunks::<LANES>();
@@ -49,7 +62,7 @@ pub fn dot_rows(rows: &[f64], vector: &[f64], products: &mut [f64]) {
     #[inline(always)]
     fn run(rows: &[f64], vector: &[f64], products: &mut [f64]) {
         for (index, product) in products.iter_mut().enumerate() {
-            *product = dot(&rows[index * vector.len()..][..vector.len()], vector);
+            *product = interleaved_dot(&rows[index * vector.len()..][..vector.len()], vector);
         }
     }
     debug_assert_eq!(rows.len(), vector.len() * products.len());
@@ -65,13 +78,13 @@ pub fn dot_rows(rows: &[f64], vector: &[f64], products: &mut [f64]) {
 pub fn add_rows(rows: &[f64], factors: &[f64], target: &mut [f64]) {
     debug_assert_eq!(rows.len(), target.len() * factors.len());
     if rows.len() < DISPATCH_ENTRIES {
-        add_rows_from(0, rows, factors, target);
+        add_row_blocks::<1>(0, rows, factors, target);
     } else {
         dispatch!(Level::new(), _simd => {
             let done = add_row_blocks::<{ 4 * LANES }>(0, rows, factors, target);
             let done = add_row_blocks::<LANES>(done, rows, factors, target);
             let done = add_row_blocks::<2>(done, rows, factors, target);
-            add_rows_from(done, rows, factors, target);
+            add_row_blocks::<1>(done, rows, factors, target);
         });
     }
 }
@@ -97,11 +110,6 @@ fn add_row_blocks<const WIDTH: usize>(
     start
 }
 
-#[inline(always)]
-fn add_rows_from(start: usize, rows: &[f64], factors: &[f64], target: &mut [f64]) {
-    add_row_blocks::<1>(start, rows, factors, target);
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -112,7 +120,7 @@ mod tests {
 
     #[test]
     fn dot_sums_squares_exactly_at_every_length() {
-        for length in 0..40_usize {
+        for length in 0..140_usize {
             let values: Vec<f64> = (1..=length).map(|i| i as f64).collect();
             let expected = length * (length + 1) * (2 * length + 1) / 6;
             assert_eq!(dot(&values, &values), expected as f64);
@@ -129,6 +137,7 @@ mod tests {
             let mut expected = vector.clone();
             for index in 0..count {
                 let row = &rows[index * length..][..length];
+                assert_eq!(products[index], interleaved_dot(row, &vector));
                 assert_eq!(products[index], dot(row, &vector));
                 axpy(factors[index], row, &mut expected);
             }

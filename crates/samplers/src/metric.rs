@@ -313,3 +313,76 @@ fn multiply(vector: &mut [f64], factors: &[f64]) {
         *entry *= factor;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assert_close(actual: &[f64], expected: &[f64], tolerance: f64) {
+        assert_eq!(actual.len(), expected.len());
+        for (actual, expected) in actual.iter().zip(expected) {
+            assert!(
+                (actual - expected).abs() < tolerance,
+                "{actual} for {expected}"
+            );
+        }
+    }
+
+    #[test]
+    fn momentum_has_the_inverse_of_the_given_covariance() {
+        let metric = Metric::dense(2, &[1.0, 0.9, 0.9, 1.0]).unwrap();
+        // A momentum changes coordinates as a gradient does.
+        let mut momenta = [1.0, 0.0, 0.0, 1.0];
+        momenta
+            .chunks_mut(2)
+            .for_each(|row| metric.restore_gradient(row));
+        let covariance = crate::linalg::outer_sum(2, &momenta, |_| 1.0);
+        assert_close(
+            &covariance,
+            &[5.263158, -4.736842, -4.736842, 5.263158],
+            1e-6,
+        );
+    }
+
+    #[test]
+    fn every_kind_has_its_covariance_and_maps_both_ways() {
+        let dense = [4.0, -3.0, -3.0, 9.0];
+        let low_rank = Metric::low_rank(&[1.0, 2.0], &[0.6, 0.8], &[3.0]);
+        for (metric, covariance) in [
+            (Metric::diagonal(&[2.0, 3.0]), [4.0, 0.0, 0.0, 9.0]),
+            (Metric::dense(2, &dense), dense),
+            (low_rank, [3.88, 7.68, 7.68, 24.48]),
+        ] {
+            let metric = metric.unwrap().centered_at(&[5.0, -7.0]).unwrap();
+            assert_close(&metric.covariance(), &covariance, 1e-13);
+            assert_close(&metric.variances(), &[covariance[0], covariance[3]], 1e-13);
+            let mut mapped = [0.0; 2];
+            metric.restore(&[0.3, -1.1], &mut mapped);
+            metric.whiten(&mut mapped);
+            assert_close(&mapped, &[0.3, -1.1], 1e-14);
+            metric.whiten_gradient(&mut [0.3, -1.1], &mut mapped);
+            metric.restore_gradient(&mut mapped);
+            assert_close(&mapped, &[0.3, -1.1], 1e-14);
+        }
+    }
+
+    #[test]
+    fn unusable_metrics_are_refused() {
+        for metric in [
+            Metric::diagonal(&[1.0, 0.0]),
+            Metric::diagonal(&[f64::NAN]),
+            Metric::dense(2, &[1.0, 0.0, 0.0]),
+            Metric::dense(2, &[1.0, 2.0, 2.0, 1.0]),
+            Metric::dense(2, &[1.0, 0.5, 0.0, 1.0]),
+            Metric::dense(1, &[-1.0]),
+            Metric::low_rank(&[1.0, 1.0], &[1.0, 1.0], &[2.0]),
+            Metric::low_rank(&[1.0, 1.0], &[1.0, 0.0], &[0.0]),
+            Metric::identity(1).centered_at(&[f64::INFINITY]),
+        ] {
+            assert!(
+                matches!(metric, Err(Error::InvalidSetting { .. })),
+                "{metric:?}"
+            );
+        }
+    }
+}

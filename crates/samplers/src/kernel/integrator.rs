@@ -45,11 +45,11 @@ impl Refinement {
 }
 
 impl Default for Refinement {
-    /// A tolerance that tuned steps seldom pass, and enough levels for a 256-fold narrowing.
+    /// A tolerance that tuned steps seldom pass, and enough levels for a thousandfold narrowing.
     fn default() -> Self {
         Self {
-            levels: 8,
-            tolerance: 3.0,
+            levels: 10,
+            tolerance: 2.0,
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Markov kernels. None of them adapts: warm-up wraps them.
 
+#[cfg(test)]
+mod exactness;
 mod frozen;
 mod hmc;
 mod integrator;

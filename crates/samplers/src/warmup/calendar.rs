@@ -7,7 +7,7 @@ use super::Family;
 /// Iterations in each of the first two stages. The length doubles after every second stage.
 const FIRST_LENGTH: usize = 10;
 
-/// Fitting stages at least, on a nearly normal posterior and on any other: 40 and 100 iterations.
+/// Fitting stages at least, on a plainly normal posterior and on any other: 40 and 100 iterations.
 const MIN_STAGES: (usize, usize) = (3, 5);
 
 /// Fitting stages at most, 1900 iterations. A posterior that has not settled by then is left to
@@ -70,9 +70,9 @@ impl Calendar {
     }
 
     /// Whether enough fitting stages are over, counting the present one, to trust good evidence.
-    pub fn is_ripe(&self, near_normal: bool) -> bool {
+    pub fn is_ripe(&self, plainly_normal: bool) -> bool {
         self.index + 1
-            >= if near_normal {
+            >= if plainly_normal {
                 MIN_STAGES.0
             } else {
                 MIN_STAGES.1

@@ -15,9 +15,12 @@ const MAX_ITERATIONS: usize = 100;
 /// Moves that are remembered, a customary number.
 const MEMORY: usize = 6;
 
-/// The ascent ends when this many iterations together gain less than the dimension. The bulk lies
-/// half the dimension below the mode, so it is then about reached.
-const PATIENCE: usize = 3;
+/// The ascent ends after this many iterations without a better base. Ill-conditioned posteriors
+/// have plateaus that take about that long to cross.
+const PATIENCE: usize = 12;
+
+/// The share of the log density's size below which a gain is lost in rounding.
+const ROUNDING: f64 = 1e-12;
 
 /// Evaluations in one line search: enough to grow a step by 24 orders of magnitude.
 const MAX_TRIALS: usize = 40;
@@ -36,39 +39,51 @@ struct Move {
     curvature: f64,
 }
 
-/// Moves `point` uphill and returns a guess at each coordinate's scale, or `None` if `proceed`
+/// Moves `base` uphill and returns a guess at each coordinate's scale there, or `None` if `proceed`
 /// said to stop.
+///
+/// The base follows the ascent only while the mass around it grows, as judged by height and
+/// scales, and by more than the dimension, which is twice the depth of the bulk below the mode.
+/// Down a funnel the height rises but the mass does not.
 pub(super) fn climb(
     density: &mut dyn LogDensity,
-    point: &mut Point,
+    base: &mut Point,
     proceed: &dyn Fn() -> bool,
 ) -> Option<Vec<f64>> {
-    let dimension = point.position.len();
-    let mut variances = vec![1.0; dimension];
-    let mut moves = VecDeque::new();
-    let mut heights = vec![point.log_density];
+    let dimension = base.position.len();
+    let (mut point, mut variances) = (base.clone(), vec![1.0; dimension]);
+    let (mut base_variances, mut base_mass) = (variances.clone(), f64::NEG_INFINITY);
+    let (mut moves, mut idle) = (VecDeque::new(), 0);
     for _ in 0..MAX_ITERATIONS {
         if !proceed() {
             return None;
         }
         let direction = direction(&point.gradient, &variances, &moves);
-        let Some(next) = line_search(density, point, &direction) else {
+        let promise = dot(&point.gradient, &direction);
+        if !moves.is_empty() && promise <= ROUNDING * (1.0 + point.log_density.abs()) {
+            break;
+        }
+        let Some(next) = line_search(density, &point, &direction) else {
             break;
         };
-        if let Some(latest) = Move::between(point, &next) {
+        if let Some(latest) = Move::between(&point, &next) {
             latest.update(&mut variances);
             moves.truncate(MEMORY - 1);
             moves.push_front(latest);
         }
-        *point = next;
-        heights.push(point.log_density);
-        let earlier = heights.iter().rev().nth(PATIENCE);
-        let level = earlier.is_some_and(|earlier| point.log_density - earlier < dimension as f64);
-        if level || point.position.iter().any(|value| value.abs() > FAR) {
+        point = next;
+        let volume: f64 = variances.iter().map(|&value| 0.5 * libm::log(value)).sum();
+        idle += 1;
+        if point.log_density + volume > base_mass + dimension as f64 {
+            (base_mass, idle) = (point.log_density + volume, 0);
+            base.copy_from(&point);
+            base_variances.copy_from_slice(&variances);
+        }
+        if idle == PATIENCE || point.position.iter().any(|value| value.abs() > FAR) {
             break;
         }
     }
-    Some(variances.into_iter().map(f64::sqrt).collect())
+    Some(base_variances.into_iter().map(f64::sqrt).collect())
 }
 
 /// The two-loop recursion over `moves`, newest first. With none, a step of length at most 1.
@@ -102,14 +117,15 @@ fn line_search(density: &mut dyn LogDensity, from: &Point, direction: &[f64]) ->
         return None;
     }
     let (mut trial, mut best) = (from.clone(), None);
-    let mut length = 1.0;
+    let mut length = (ROUNDING * from.log_density.abs() / slope).max(1.0);
+    let first_length = length;
     for _ in 0..MAX_TRIALS {
         trial.position.copy_from_slice(&from.position);
         axpy(length, direction, &mut trial.position);
         trial.evaluate(density, true).ok()?;
         let gain = trial.log_density - from.log_density;
         if trial.is_finite() && gain >= WOLFE.0 * length * slope {
-            let overshot_before = length < 1.0;
+            let overshot_before = length < first_length;
             if overshot_before || dot(&trial.gradient, direction) <= WOLFE.1 * slope {
                 return Some(trial);
             }

@@ -10,6 +10,9 @@ const MAX_SWEEPS: usize = 150;
 /// A move must gain this much, so that the search ends about one sd short of the mode.
 const WORTHWHILE_GAIN: f64 = 0.5;
 
+/// A move that gains this much shows that the coordinate was still far from the bulk.
+const FAR_GAIN: f64 = 4.0;
+
 /// A scale suits when the log density falls by this much over it. A normal falls by 0.5 over one
 /// sd, and the range is wider than the fourfold change that doubling brings.
 const SUITABLE_FALL: std::ops::RangeInclusive<f64> = 0.2..=1.5;
@@ -25,31 +28,24 @@ pub(super) fn compass_search(
     let mut scales = vec![1.0; dimension];
     let (mut factors, mut found) = (vec![1.0; dimension], vec![false; dimension]);
     for _ in 0..MAX_SWEEPS {
-        let before = point.log_density;
         for index in 0..dimension {
             if !proceed() {
                 return None;
             }
+            let before = point.log_density;
             let factor = try_coordinate(density, point, index, scales[index]);
-            // A scale that doubles and then halves, as in a flat box, has also been found.
+            // A scale that is too small and then too large, as in a flat box, has also been found.
+            let gain = point.log_density - before;
             found[index] |= factor == 1.0 || factor * factors[index] == 1.0;
-            factors[index] = factor;
+            found[index] &= gain < FAR_GAIN;
+            factors[index] = if gain > 0.0 { 1.0 } else { factor };
             scales[index] *= factor;
         }
-        if !found.contains(&false) && point.log_density - before < dimension as f64 {
-            let shrinking = factors.iter().any(|&factor| factor < 1.0);
-            if !shrinking || point.log_density - before == 0.0 && suits(density, point, &scales) {
-                break;
-            }
+        if !found.contains(&false) {
+            break;
         }
     }
     Some(scales)
-}
-
-/// Whether no scale is far too wide, as one is for a while after a long run uphill.
-fn suits(density: &mut dyn LogDensity, point: &mut Point, scales: &[f64]) -> bool {
-    (scales.iter().enumerate())
-        .all(|(index, scale)| try_coordinate(density, point, index, 0.25 * scale) >= 1.0)
 }
 
 /// Looks one `scale` to either side, moves if that pays, and returns the factor for the scale.

@@ -16,6 +16,9 @@ const NEAR_NORMAL_DIVERGENCE: f64 = 0.15;
 /// a quarter turn would not cross it.
 const NEAR_NORMAL_WIDTH: f64 = 2.0;
 
+/// Below this divergence a coordinate, a few dozen points pin the metric down.
+const PLAINLY_NORMAL_DIVERGENCE: f64 = 0.05;
+
 /// The metric has stopped improving if the old one's divergence is at most this multiple of the
 /// new one's, plus [`DIVERGENCE_NOISE`] a coordinate.
 const IMPROVEMENT: f64 = 1.5;
@@ -59,6 +62,30 @@ impl Warmup {
 
     /// Fits a new metric and weighs the evidence that warm-up can end.
     fn refit(&mut self, settings: &Settings, chains: &mut [Chain], tally: &Tally) {
+        let (window, agree) = self.pool(chains);
+        let at_edges = tally.zero_densities as f64 > EDGE_SHARE * tally.transitions as f64;
+        let (mut steady, mut plainly_normal) = (true, false);
+        self.near_normal = false;
+        let metric = if self.family == Family::Walk || at_edges {
+            covariance::fit(&window, &self.metric)
+        } else {
+            fisher::fit(&window, &self.metric, self.budget(settings, tally)).map(|fit| {
+                steady = self.is_steady(&fit, chains);
+                plainly_normal = is_normal(&fit, &window, PLAINLY_NORMAL_DIVERGENCE);
+                self.near_normal = is_normal(&fit, &window, NEAR_NORMAL_DIVERGENCE);
+                self.searched = fit.searched;
+                fit.metric
+            })
+        };
+        let changed = metric.is_some_and(|metric| self.change_metric(metric, chains));
+        self.near_normal &= changed;
+        self.settled = changed && agree && steady && self.calendar.is_ripe(plainly_normal);
+        self.search = changed && !(steady && agree);
+    }
+
+    /// The points of this stage, with those of the one before unless the chains were still on their
+    /// way then, and whether the chains agree on them. Only this stage's points are kept.
+    fn pool(&self, chains: &mut [Chain]) -> (Window, bool) {
         let dimension = self.metric.dimension();
         let recent = self.calendar.length / self.calendar.stride(dimension, chains.len());
         let keep_recent = |chains: &mut [Chain]| {
@@ -72,21 +99,7 @@ impl Warmup {
         let agree = chains_agree(dimension, &histories(chains));
         let window = Window::new(dimension, &histories(chains));
         keep_recent(chains);
-        let at_edges = tally.zero_densities as f64 > EDGE_SHARE * tally.transitions as f64;
-        let (metric, steady) = if self.family == Family::Walk || at_edges {
-            self.near_normal = false;
-            (covariance::fit(&window, &self.metric), true)
-        } else {
-            let fit = fisher::fit(&window, &self.metric, self.budget(settings, tally));
-            let steady = fit.as_ref().is_some_and(|fit| self.is_steady(fit, chains));
-            self.near_normal = fit.as_ref().is_some_and(|fit| is_near_normal(fit, &window));
-            self.searched = fit.as_ref().map_or(self.searched, |fit| fit.searched);
-            (fit.map(|fit| fit.metric), steady)
-        };
-        let changed = metric.is_some_and(|metric| self.change_metric(metric, chains));
-        self.near_normal &= changed;
-        self.settled = changed && agree && steady && self.calendar.is_ripe(self.near_normal);
-        self.search = changed && !(steady && agree);
+        (window, agree)
     }
 
     fn budget(&self, settings: &Settings, tally: &Tally) -> Budget {
@@ -149,8 +162,8 @@ fn histories(chains: &[Chain]) -> Vec<&History> {
     chains.iter().map(|chain| &chain.notes.history).collect()
 }
 
-fn is_near_normal(fit: &Fit, window: &Window) -> bool {
+fn is_normal(fit: &Fit, window: &Window, limit: f64) -> bool {
     let mut variances = (window.positions.variances().into_iter()).zip(fit.metric.variances());
-    fit.divergence <= NEAR_NORMAL_DIVERGENCE * window.dimension as f64
+    fit.divergence <= limit * window.dimension as f64
         && variances.all(|(seen, assumed)| seen <= NEAR_NORMAL_WIDTH * assumed)
 }

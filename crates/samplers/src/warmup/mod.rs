@@ -40,6 +40,9 @@ const FIRST_MAX_DEPTH: usize = 4;
 /// Evaluations that a transition is expected to take before any has been seen.
 const FIRST_STEPS: f64 = 5.0;
 
+/// While split HMC is on trial, one transition in this many is still made by NUTS, to tune it.
+const NUTS_INTERVAL: usize = 3;
+
 /// The kind of kernel that warm-up moves with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 enum Family {
@@ -177,7 +180,7 @@ impl Warmup {
             settings.sampler == Sampler::Auto && self.near_normal && !self.calendar.fitting;
         let transition = if let Some(custom) = &mut kernels.frozen {
             return notes.tally.record(&step(custom));
-        } else if piloting && notes.iterations() % 2 == 1 {
+        } else if piloting && !notes.iterations().is_multiple_of(NUTS_INTERVAL) {
             return notes.pilot.record(&step(&mut kernels.split));
         } else if self.family == Family::Gradient {
             kernels.nuts.step_size = notes.step.value();

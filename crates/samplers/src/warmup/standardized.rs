@@ -43,10 +43,8 @@ impl Standardized {
             let informed = spread > 0.0 && slope > CONSTANT_GRADIENT * typical[index].abs();
             let fitted = if informed {
                 (spread / slope).sqrt()
-            } else if spread > 0.0 {
-                spread
             } else {
-                UNMOVED_GROWTH * scale.sqrt()
+                uninformed_scale(spread, typical[index], scale.sqrt())
             };
             *scale = if (fitted * fitted).is_normal() {
                 fitted
@@ -128,6 +126,21 @@ impl Standardized {
         for (scale, factor) in self.scales.iter_mut().zip(factors) {
             *scale *= factor;
         }
+    }
+}
+
+/// The scale of a coordinate along which the slope was constant. The posterior then reaches at
+/// least as far as the chains went, and as far as it takes the density to change by a factor e.
+fn uninformed_scale(spread: f64, slope: f64, previous: f64) -> f64 {
+    let seen = if spread > 0.0 {
+        spread
+    } else {
+        UNMOVED_GROWTH * previous
+    };
+    if slope == 0.0 {
+        seen
+    } else {
+        seen.max(1.0 / slope.abs())
     }
 }
 

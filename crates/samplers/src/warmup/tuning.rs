@@ -19,7 +19,7 @@ const MAX_SPLIT_STEPS: u32 = 5;
 
 /// The highest rejection rate allowed to split HMC. Rejections gather in the tails, which then mix
 /// far worse than the mean rate suggests.
-const MAX_REJECTION: f64 = 0.15;
+const MAX_REJECTION: f64 = 0.08;
 
 /// The kernel that makes a run's draws.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,0 +1,9 @@
+//! The samplers as a caller sees them.
+
+mod allocation;
+mod kernels;
+mod runs;
+mod sample;
+mod starts;
+mod targets;
+mod warmup;
