@@ -1,15 +1,15 @@
 //! Reads and writes Stan's JSON data format.
 //!
-//! The parser is JSON5's, because Python writes `NaN` and `Infinity` bare.
+//! Python writes `NaN` and `Infinity` bare, which is JSON5 but not JSON.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::{self, Write};
+use std::io::{self, BufReader, Read, Write};
 
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::{DataError, DataFault, Place};
+use super::{Content, DataError, DataFault, Place};
 use crate::array::element_count;
 use crate::number::{self, push_number};
 use crate::output::Pieces;
@@ -36,11 +36,18 @@ enum Flaw {
 }
 
 impl JsonFile {
-    pub fn parse(name: String, text: &str) -> Result<Self, DataError> {
-        match json5::from_str(&spell_out_infinity(text)) {
-            Ok(Entries(entries)) => Ok(Self { name, entries }),
-            Err(error) => Err(Place::new(name).error(DataFault::Syntax(error.to_string()))),
-        }
+    /// Plain JSON is parsed as it streams past. Only JSON5 needs the whole text in memory.
+    pub fn read(name: String, content: &Content) -> Result<Self, DataError> {
+        let fail = |fault| Place::new(&name).error(fault);
+        let unreadable = |error| fail(DataFault::Unreadable(error));
+        let open = || content.open().map(text::decoded).map_err(unreadable);
+        let Entries(entries) = serde_json::from_reader(BufReader::new(open()?)).or_else(|_| {
+            let mut bytes = Vec::new();
+            open()?.read_to_end(&mut bytes).map_err(unreadable)?;
+            json5::from_str(&spell_out_infinity(&String::from_utf8_lossy(&bytes)))
+                .map_err(|error| fail(DataFault::Syntax(error.to_string())))
+        })?;
+        Ok(Self { name, entries })
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

@@ -10,9 +10,10 @@ mod supplier;
 mod table;
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io::Read;
-use std::path::Path;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use bound::BoundData;
 pub use declaration::{Declaration, Extent, Kind};
@@ -20,7 +21,7 @@ pub use error::{DataError, DataFault, Place};
 
 use crate::{Array, text};
 use json::JsonFile;
-use table::{Content, Table};
+use table::Table;
 
 /// What to do with a table's rows that lack a value the model uses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,6 +56,22 @@ struct Given {
 impl Given {
     fn source(&self) -> &'static str {
         if self.typed { "--set" } else { "the data" }
+    }
+}
+
+/// Where a file's bytes are.
+#[derive(Clone, Debug)]
+enum Content {
+    File(PathBuf),
+    Memory(Arc<[u8]>),
+}
+
+impl Content {
+    fn open(&self) -> io::Result<Box<dyn Read + '_>> {
+        Ok(match self {
+            Self::File(path) => Box::new(File::open(path)?),
+            Self::Memory(bytes) => Box::new(&bytes[..]),
+        })
     }
 }
 
@@ -102,10 +119,9 @@ impl Data {
     fn add(&mut self, name: String, content: Content) -> Result<&mut Self, DataError> {
         let fail = |fault| Place::new(&name).error(fault);
         let unreadable = |error| fail(DataFault::Unreadable(error));
-        let mut reader = text::decoded(content.open().map_err(unreadable)?);
+        let reader = text::decoded(content.open().map_err(unreadable)?);
         let mut bytes = Vec::new();
-        let mut start = reader.by_ref().take(SNIFFED_BYTES);
-        start.read_to_end(&mut bytes).map_err(unreadable)?;
+        (reader.take(SNIFFED_BYTES).read_to_end(&mut bytes)).map_err(unreadable)?;
         let extension = Path::new(&name).extension().unwrap_or_default();
         let is_named = |wanted: &str| extension.eq_ignore_ascii_case(wanted);
 
@@ -116,11 +132,8 @@ impl Data {
         } else if is_named("r") || is_named("rdump") {
             return Err(fail(DataFault::RDump));
         } else if is_named("json") || bytes.trim_ascii_start().starts_with(b"{") {
-            reader.read_to_end(&mut bytes).map_err(unreadable)?;
-            let text = String::from_utf8(bytes).map_err(|_| fail(DataFault::NotText))?;
-            self.json_files.push(JsonFile::parse(name, &text)?);
+            self.json_files.push(JsonFile::read(name, &content)?);
         } else {
-            drop(reader);
             self.tables.push(Table { name, content });
         }
         Ok(self)

@@ -21,9 +21,11 @@ pub(super) fn trim(raw: &[u8]) -> &[u8] {
 }
 
 pub(super) fn is_missing(raw: &[u8]) -> bool {
+    if raw.last().is_some_and(u8::is_ascii_digit) {
+        return false;
+    }
     let cell = trim(raw);
-    !cell.last().is_some_and(u8::is_ascii_digit)
-        && MISSING.iter().any(|word| word.as_bytes() == cell)
+    MISSING.iter().any(|word| word.as_bytes() == cell)
 }
 
 /// The cell as a message may quote it.
@@ -97,6 +99,12 @@ impl Sightings {
 }
 
 impl Marks {
+    /// The value of a cell that needs no trimming and can tell nothing new, as nearly all are.
+    pub fn plain_number(&self, raw: &[u8]) -> Option<f64> {
+        let value: f64 = fast_float2::parse(raw).ok()?;
+        (value.is_finite() && (self.point.is_decimal || !raw.contains(&b'.'))).then_some(value)
+    }
+
     pub fn observe(&mut self, cell: &str, line: u64) {
         self.point.observe(cell, '.', line);
         if cell.as_bytes().contains(&b',') {

@@ -70,6 +70,12 @@ impl<'d> Column<'d> {
     ) -> Result<(), (usize, DataFault)> {
         for &field in &self.fields {
             let raw = &record[field];
+            if let Store::Numbers(values) = &mut self.store
+                && let Some(value) = marks.plain_number(raw)
+            {
+                values.push(value);
+                continue;
+            }
             let text = str::from_utf8(cell::trim(raw)).map_err(|_| (field, DataFault::NotText))?;
             match &mut self.store {
                 Store::Numbers(values) => {

@@ -4,17 +4,14 @@ mod cell;
 mod column;
 mod header;
 
-use std::fs::File;
 use std::io::{self, Read};
-use std::path::PathBuf;
-use std::sync::Arc;
 
 use csv::ByteRecord;
 
 pub(super) use column::{Column, Contents};
 pub(super) use header::{Header, Match};
 
-use super::{DataError, DataFault, Missing, Place};
+use super::{Content, DataError, DataFault, Missing, Place};
 use crate::text;
 use cell::Marks;
 
@@ -26,22 +23,6 @@ const END: &[u8] = b"\n\n\n";
 
 /// First cells that mark a row as a spreadsheet's total.
 const TOTAL_WORDS: [&str; 4] = ["total", "totals", "grand total", "sum"];
-
-/// Where a file's bytes are.
-#[derive(Clone, Debug)]
-pub(super) enum Content {
-    File(PathBuf),
-    Memory(Arc<[u8]>),
-}
-
-impl Content {
-    pub fn open(&self) -> io::Result<Box<dyn Read + '_>> {
-        Ok(match self {
-            Self::File(path) => Box::new(File::open(path)?),
-            Self::Memory(bytes) => Box::new(&bytes[..]),
-        })
-    }
-}
 
 /// A table that has not been read yet.
 #[derive(Clone, Debug)]
