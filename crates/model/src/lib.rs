@@ -1,17 +1,21 @@
 //! Log densities, distributions and automatic differentiation for drawmill.
 
+mod builder;
 mod constraint;
 mod density;
 pub mod distributions;
 mod expr;
+mod gradient_check;
 mod graph;
 mod model;
 mod program;
 
+pub use builder::{Builder, Prior};
 pub use constraint::Constraint;
 pub use density::LogDensity;
 pub use distributions::{Distribution, Generator};
 pub use expr::{Domain, Expr, ExprError, MAX_LEN, Number, Operation, Scratch, Special};
+pub use gradient_check::{GradientError, check_gradient};
 pub use graph::{evaluate, explain, gradient};
 pub use model::{
     Constrainer, Derived, Generate, Layout, Model, ModelDensity, ModelError, Parameter, Parts,

@@ -80,7 +80,10 @@ impl PartialEq for Kind {
             (Self::Slice(left), Self::Slice(right)) => left == right,
             (Self::Gather(left), Self::Gather(right))
             | (Self::Scatter(left), Self::Scatter(right)) => left == right,
-            (Self::Operation(left), Self::Operation(right)) => Arc::ptr_eq(left, right),
+            (Self::Operation(left), Self::Operation(right)) => match left.key() {
+                Some(key) => right.key() == Some(key) && left.name() == right.name(),
+                None => Arc::ptr_eq(left, right),
+            },
             (Self::Invalid(_), Self::Invalid(_)) => std::ptr::eq(self, other),
             _ => std::mem::discriminant(self) == std::mem::discriminant(other),
         }
@@ -102,7 +105,10 @@ impl Hash for Kind {
             Self::Map(op) => op.hash(state),
             Self::Slice(start) => start.hash(state),
             Self::Gather(indices) | Self::Scatter(indices) => indices.hash(state),
-            Self::Operation(operation) => Arc::as_ptr(operation).cast::<()>().hash(state),
+            Self::Operation(operation) => match operation.key() {
+                Some(key) => key.hash(state),
+                None => Arc::as_ptr(operation).cast::<()>().hash(state),
+            },
             _ => {}
         }
     }

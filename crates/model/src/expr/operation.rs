@@ -10,6 +10,12 @@ pub trait Operation: Send + Sync {
     /// What messages call it.
     fn name(&self) -> &str;
 
+    /// All that sets this apart from other operations of its name, such as sizes. Uses with one
+    /// name, key and inputs are computed once. With no key, each use is computed.
+    fn key(&self) -> Option<[usize; 4]> {
+        None
+    }
+
     /// Overwrites all of `output`. Working memory goes in `scratch`, so that only the first call
     /// allocates.
     ///

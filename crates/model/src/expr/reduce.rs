@@ -5,6 +5,8 @@ use super::{Expr, ExprError, Indices, Kind, Op};
 
 /// How many operations a sum moves through. It bounds the recursion on a long chain.
 const SUM_DEPTH: usize = 8;
+/// How far a sum looks ahead to see whether splitting it in two would pay.
+const SUM_LOOKAHEAD: usize = 3;
 
 impl Expr {
     /// The sum of the entries.
@@ -22,7 +24,7 @@ impl Expr {
             1 => term * len,
             _ => term.sum_within(depth - 1),
         };
-        let fixed = |term: &Self| term.len() == 1 || term.is_constant();
+        let fixed = |term: &Self| term.sums_without_rows(SUM_LOOKAHEAD);
         match (self.kind().filter(|_| depth > 0), self.arguments()) {
             (Some(Kind::Broadcast), [value]) => total(value),
             (Some(Kind::Map(Op::Neg)), [a]) => -total(a),
@@ -32,10 +34,27 @@ impl Expr {
             (Some(Kind::Map(Op::Weight)), [a, b]) if a.len() == 1 => a.weight(total(b)),
             (Some(Kind::Map(Op::Weight)), [a, b]) if b.len() == 1 => total(a).weight(b),
             (Some(Kind::Map(Op::Div)), [a, b]) if b.len() == 1 => total(a) / b,
+            (Some(Kind::Gather(indices)), [source]) if source.len() <= len => Self::from(1.0)
+                .scatter_checked(indices.clone(), source.len())
+                .weight(source)
+                .sum_within(depth - 1),
             (Some(Kind::Concat), parts) => {
                 parts.iter().map(|part| part.sum_within(depth - 1)).sum()
             }
             _ => Self::folded(Kind::Sum, std::slice::from_ref(self), 1),
+        }
+    }
+
+    /// Whether the sum needs no work for each row, once it has moved inwards.
+    fn sums_without_rows(&self, depth: usize) -> bool {
+        let inner = |term: &Self| term.sums_without_rows(depth - 1);
+        match (self.kind(), self.arguments()) {
+            _ if self.len() == 1 || self.is_constant() => true,
+            _ if depth == 0 => false,
+            (Some(Kind::Gather(_)), [source]) => source.len() <= self.len() / 2,
+            (Some(Kind::Map(Op::Add | Op::Sub | Op::Neg)), terms) => terms.iter().all(inner),
+            (Some(Kind::Map(Op::Mul | Op::Weight)), [a, b] | [b, a]) if a.len() == 1 => inner(b),
+            _ => false,
         }
     }
 

@@ -26,7 +26,7 @@ pub fn gradient(output: &Expr, variables: &[Expr]) -> Vec<Expr> {
         if !listing.lines[line].arguments.is_empty()
             && let Some(adjoint) = sweep.take(line)
         {
-            sweep.pull_back(&listing.lines[line], &adjoint);
+            sweep.pull_back(line, &adjoint);
         }
     }
     let mut result = |line: usize| {
@@ -60,6 +60,8 @@ struct Sweep<'a> {
     lines: &'a [Line<'a>],
     /// Whether each line depends on a wanted variable.
     active: Vec<bool>,
+    /// Whether each line reaches the output through a choice.
+    conditional: Vec<bool>,
     adjoints: Vec<Adjoint>,
 }
 
@@ -72,10 +74,18 @@ impl<'a> Sweep<'a> {
         for (index, line) in lines.iter().enumerate() {
             active[index] |= line.argument_lines().any(|argument| active[argument]);
         }
+        let mut conditional = vec![false; lines.len()];
+        for (index, line) in lines.iter().enumerate().rev() {
+            if conditional[index] || matches!(line.expr.kind(), Some(Kind::Map(Op::Select))) {
+                line.argument_lines()
+                    .for_each(|argument| conditional[argument] = true);
+            }
+        }
         let adjoints = lines.iter().map(|_| Adjoint::default()).collect();
         Self {
             lines,
             active,
+            conditional,
             adjoints,
         }
     }
@@ -117,7 +127,8 @@ impl<'a> Sweep<'a> {
         Some(dense.unwrap_or_default() + spread(sparse, self.len(line)))
     }
 
-    fn pull_back(&mut self, line: &Line<'_>, adjoint: &Expr) {
+    fn pull_back(&mut self, index: usize, adjoint: &Expr) {
+        let line = &self.lines[index];
         let Some(kind) = line.expr.kind() else { return };
         let (first, len) = (line.argument(0), line.expr.len());
         let arguments = || {
@@ -148,8 +159,16 @@ impl<'a> Sweep<'a> {
                 let inputs: Vec<Expr> = arguments().collect();
                 let contributions =
                     operation.pull_back(&inputs, line.expr, &adjoint.broadcast(len));
+                // An operation that failed in a branch not taken must add nothing, and not NaN.
+                let taken = if self.conditional[index] {
+                    adjoint.abs().sum()
+                } else {
+                    1.0.into()
+                };
                 for (input, contribution) in line.argument_lines().zip(contributions) {
-                    self.add(input, contribution);
+                    if self.active[input] {
+                        self.add(input, taken.select(contribution, 0.0));
+                    }
                 }
             }
             Kind::Constant(_) | Kind::Variable(_) | Kind::Invalid(_) => {}

@@ -136,7 +136,7 @@ impl Constrainer {
     ///
     /// # Errors
     ///
-    /// Why the generated quantities failed.
+    /// Why the generated quantities failed. They are then NaN.
     pub fn draw(
         &mut self,
         position: &[f64],
@@ -147,7 +147,9 @@ impl Constrainer {
         let (known, rest) = draw.split_at_mut(values.len());
         known.copy_from_slice(values);
         match &self.model.parts().generated {
-            Some(generated) => generated.generate(known, generator, rest),
+            Some(generated) => generated
+                .generate(known, generator, rest)
+                .inspect_err(|_| rest.fill(f64::NAN)),
             None => Ok(()),
         }
     }

@@ -14,6 +14,8 @@ pub struct Layout {
     pub shape: Vec<usize>,
     /// How many of the dimensions are an array's.
     pub array_rank: usize,
+    /// Whether the entries are whole numbers by declaration.
+    pub integer: bool,
     /// A constant that no entry is below, where a credible set may end.
     pub lower: Option<f64>,
     /// A constant that no entry is above.

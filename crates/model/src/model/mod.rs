@@ -107,6 +107,11 @@ impl Model {
         ModelDensity::new(self)
     }
 
+    /// Roughly how many scalar operations one gradient takes.
+    pub fn gradient_cost(&self) -> usize {
+        self.0.with_gradient.cost()
+    }
+
     /// The map from free coordinates to draws.
     pub fn constrainer(&self) -> Constrainer {
         Constrainer::new(self)

@@ -1,0 +1,63 @@
+//! Everything that can go wrong between a model and an answer.
+
+use std::fmt;
+
+/// Why a model could not be built, sampled or questioned.
+#[derive(thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The model, or a value given for a parameter, is at fault.
+    #[error(transparent)]
+    Model(#[from] drawmill_model::ModelError),
+    /// A setting is at fault, or the chains could not start or go on.
+    #[error(transparent)]
+    Sampler(#[from] drawmill_samplers::Error),
+    /// A question about the draws is at fault.
+    #[error(transparent)]
+    Diagnostics(#[from] drawmill_diagnostics::Error),
+    /// The draws do not define the quantity that was asked for.
+    #[error(transparent)]
+    Undefined(#[from] drawmill_diagnostics::Undefined),
+    /// A data file is at fault.
+    #[error(transparent)]
+    Data(#[from] drawmill_formats::DataError),
+    /// Nothing has this name.
+    #[error("there is no `{name}`; there are {known}")]
+    UnknownName {
+        /// The name asked for.
+        name: String,
+        /// The names that exist, in words.
+        known: String,
+    },
+    /// A setting is outside its range.
+    #[error("{0}")]
+    Setting(String),
+    /// The system would not start the threads.
+    #[error("could not start the threads: {0}")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
+}
+
+impl Error {
+    /// `name` is none of the `known` names and shapes.
+    pub(crate) fn unknown<'a>(name: &str, known: impl Iterator<Item = (&'a str, &'a [usize])>) -> Self {
+        const SHOWN: usize = 20;
+        let entries = |shape: &[usize]| shape.iter().map(|size| format!("1..{size}")).collect::<Vec<_>>().join(",");
+        let describe = |(name, shape): (&str, &[usize])| match shape {
+            [] => format!("`{name}`"),
+            _ => format!("`{name}[{}]`", entries(shape)),
+        };
+        let mut known: Vec<String> = known.take(SHOWN + 1).map(describe).collect();
+        if let Some(last) = known.get_mut(SHOWN) {
+            *last = "and more".into();
+        }
+        let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+        Self::UnknownName { name: name.into(), known }
+    }
+}
+
+/// The message, since that is what `main` and `unwrap` show.
+impl fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}

@@ -1,0 +1,97 @@
+//! The result of a run.
+
+use std::ops::Deref;
+
+use drawmill_diagnostics::Summary;
+use drawmill_samplers::{RunState, Tuning};
+use serde::{Deserialize, Serialize};
+
+use crate::Posterior;
+
+/// Wall-clock phases that add up to a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Seconds {
+    /// All before the first evaluation of the density.
+    pub prepare: f64,
+    /// From the first evaluation to the first kept draw.
+    pub warmup: f64,
+    /// From the first kept draw to the last, with any checks that asked for more.
+    pub sampling: f64,
+    /// Derived quantities, diagnostics and any writing.
+    pub finish: f64,
+}
+
+/// Draws, the verdict on them, and how they were made. It answers all that a [`Posterior`] does.
+#[derive(Clone, Debug)]
+pub struct Fit {
+    pub(crate) posterior: Posterior,
+    pub(crate) summary: Summary,
+    pub(crate) positions: Vec<Vec<f64>>,
+    pub(crate) state: RunState,
+    pub(crate) seed: u64,
+    pub(crate) tuning: Option<Tuning>,
+    pub(crate) gradients: u64,
+    pub(crate) rejections: usize,
+    pub(crate) seconds: Seconds,
+    pub(crate) complete: bool,
+}
+
+impl Fit {
+    /// The statistics of every variable, and the verdict. Print it for a table.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    /// Whether the verdict is that the draws can be trusted.
+    pub fn passed(&self) -> bool {
+        self.summary.verdict.passed()
+    }
+
+    /// Whether the run ended by itself, and was not cancelled.
+    pub fn is_complete(&self) -> bool {
+        self.complete
+    }
+
+    /// The seed, given or drawn. It repeats the run bit for bit.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The evaluations of the density, with its gradient or not, starts and warm-up included.
+    pub fn gradients(&self) -> u64 {
+        self.gradients
+    }
+
+    /// The kept transitions that met a region of zero density. They are rejections and not faults.
+    pub fn rejections(&self) -> usize {
+        self.rejections
+    }
+
+    /// Where the time went.
+    pub fn seconds(&self) -> Seconds {
+        self.seconds
+    }
+
+    /// The kernel, the step and the metric that warm-up chose, unless it was cancelled.
+    pub fn tuning(&self) -> Option<&Tuning> {
+        self.tuning.as_ref()
+    }
+
+    /// The sampler's state after the last draw.
+    pub fn state(&self) -> &RunState {
+        &self.state
+    }
+
+    /// For each chain, its draws in the density's own free coordinates, one after another.
+    pub fn positions(&self) -> &[Vec<f64>] {
+        &self.positions
+    }
+}
+
+impl Deref for Fit {
+    type Target = Posterior;
+
+    fn deref(&self) -> &Posterior {
+        &self.posterior
+    }
+}
