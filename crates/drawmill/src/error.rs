@@ -39,9 +39,18 @@ pub enum Error {
 
 impl Error {
     /// `name` is none of the `known` names and shapes.
-    pub(crate) fn unknown<'a>(name: &str, known: impl Iterator<Item = (&'a str, &'a [usize])>) -> Self {
+    pub(crate) fn unknown<'a>(
+        name: &str,
+        known: impl Iterator<Item = (&'a str, &'a [usize])>,
+    ) -> Self {
         const SHOWN: usize = 20;
-        let entries = |shape: &[usize]| shape.iter().map(|size| format!("1..{size}")).collect::<Vec<_>>().join(",");
+        let entries = |shape: &[usize]| {
+            shape
+                .iter()
+                .map(|size| format!("1..{size}"))
+                .collect::<Vec<_>>()
+                .join(",")
+        };
         let describe = |(name, shape): (&str, &[usize])| match shape {
             [] => format!("`{name}`"),
             _ => format!("`{name}[{}]`", entries(shape)),
@@ -50,8 +59,15 @@ impl Error {
         if let Some(last) = known.get_mut(SHOWN) {
             *last = "and more".into();
         }
-        let known = if known.is_empty() { "none".into() } else { known.join(", ") };
-        Self::UnknownName { name: name.into(), known }
+        let known = if known.is_empty() {
+            "none".into()
+        } else {
+            known.join(", ")
+        };
+        Self::UnknownName {
+            name: name.into(),
+            known,
+        }
     }
 }
 

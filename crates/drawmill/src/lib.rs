@@ -1,1 +1,47 @@
 //! Fast MCMC for Bayesian models, validated against exact posteriors.
+//!
+//! State a [`Model`], [`sample`] it, and put questions to the [`Fit`]:
+//!
+//! ```
+//! use drawmill::prelude::*;
+//!
+//! let model = Model::build(|m| {
+//!     let theta = m.param("theta", Beta::new(1, 1));
+//!     m.observe("girls", Binomial::new(980, theta), 437);
+//! })?;
+//! let fit = drawmill::sample(&model).seed(1).run()?;
+//! println!("{}", fit.summary());
+//!
+//! let below = fit.probability(|draw| draw["theta"] < 0.485)?;
+//! assert!((below.estimate - 0.9928).abs() < 0.01);
+//! # Ok::<(), drawmill::Error>(())
+//! ```
+//!
+//! A density that you write by hand implements [`LogDensity`] and goes to [`sample_density`].
+
+mod error;
+mod fit;
+mod posterior;
+mod sampling;
+
+pub use drawmill_diagnostics as diagnostics;
+pub use drawmill_exact as exact;
+pub use drawmill_formats as formats;
+pub use drawmill_model as model;
+pub use drawmill_samplers as samplers;
+pub use drawmill_stan as stan;
+
+pub use diagnostics::{Estimate, Summary};
+pub use error::Error;
+pub use fit::{Fit, Seconds};
+pub use model::{LogDensity, Model, check_gradient, distributions};
+pub use posterior::{Draw, Posterior, Support};
+pub use samplers::Sampler;
+pub use sampling::{Sampling, sample, sample_density};
+
+/// The names that a model is written with: `use drawmill::prelude::*`.
+pub mod prelude {
+    pub use drawmill_model::distributions::*;
+    pub use drawmill_model::{Constraint, Expr, LogDensity, Model};
+    pub use drawmill_samplers::Sampler;
+}

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use std::ops::Index;
 use std::sync::OnceLock;
 
-use drawmill_diagnostics::{self as diagnostics, Bounds, Draws, Estimate, Role, Summary, Transitions};
+use drawmill_diagnostics::{
+    self as diagnostics, Bounds, Draws, Estimate, Role, Summary, Transitions,
+};
 use drawmill_formats::{Block, DrawTable, Variable};
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +38,11 @@ impl Posterior {
     /// The draws in `table`. `supports` has one entry for each variable, or none if they are unknown.
     pub fn new(table: DrawTable<'static>, mut supports: Vec<Support>) -> Self {
         supports.resize_with(table.variables.len(), Support::default);
-        Self { table, supports, columns: OnceLock::new() }
+        Self {
+            table,
+            supports,
+            columns: OnceLock::new(),
+        }
     }
 
     /// All the columns, with the sampler's own.
@@ -73,11 +79,20 @@ impl Posterior {
     pub fn map<T>(&self, mut function: impl FnMut(&Draw) -> T) -> Result<Vec<Vec<T>>, Error> {
         let unknown = OnceCell::new();
         let chain = |chain: usize| {
-            let draw = |index| Draw { posterior: self, chain, index, unknown: &unknown };
-            (0..self.table.draws()).map(|index| function(&draw(index))).collect()
+            let draw = |index| Draw {
+                posterior: self,
+                chain,
+                index,
+                unknown: &unknown,
+            };
+            (0..self.table.draws())
+                .map(|index| function(&draw(index)))
+                .collect()
         };
         let results = (0..self.table.chains.len()).map(chain).collect();
-        unknown.get().map_or(Ok(results), |name| Err(self.unknown(name)))
+        unknown
+            .get()
+            .map_or(Ok(results), |name| Err(self.unknown(name)))
     }
 
     /// The statistics of every variable, with credible sets that hold `level` of the posterior, and
@@ -85,40 +100,73 @@ impl Posterior {
     pub fn summarize(&self, level: f64) -> Result<Summary, Error> {
         let described = self.table.layout().zip(&self.supports);
         let variables = described.flat_map(|((first, variable), support)| {
-            variable.element_names().enumerate().map(move |(entry, name)| diagnostics::Variable {
-                name,
-                chains: self.chains_at(first + entry),
-                role: role(variable, support, entry),
-                bounds: Bounds::new(support.lower.unwrap_or(f64::NEG_INFINITY), support.upper.unwrap_or(f64::INFINITY)),
-            })
+            variable
+                .element_names()
+                .enumerate()
+                .map(move |(entry, name)| diagnostics::Variable {
+                    name,
+                    chains: self.chains_at(first + entry),
+                    role: role(variable, support, entry),
+                    bounds: Bounds::new(
+                        support.lower.unwrap_or(f64::NEG_INFINITY),
+                        support.upper.unwrap_or(f64::INFINITY),
+                    ),
+                })
         });
         let variables: Vec<_> = variables.collect();
 
         let flags = |column: &[f64]| column.iter().map(|&flag| flag != 0.0).collect();
         let chains = self.table.chains.iter();
-        let divergent: Vec<Vec<bool>> = chains.clone().map_while(|chain| chain.statistic("divergent__").map(flags)).collect();
+        let divergent: Vec<Vec<bool>> = chains
+            .clone()
+            .map_while(|chain| chain.statistic("divergent__").map(flags))
+            .collect();
         let transitions = chains.zip(&divergent).map(|(chain, divergent)| {
             // A chain that took no leapfrog step has no kinetic energy to judge.
             let steps = chain.statistic("n_leapfrog__");
             let hamiltonian = steps.is_none_or(|steps| steps.iter().any(|&steps| steps > 0.0));
-            let energy = chain.statistic("energy__").filter(|_| hamiltonian).unwrap_or_default();
+            let energy = chain
+                .statistic("energy__")
+                .filter(|_| hamiltonian)
+                .unwrap_or_default();
             Transitions { divergent, energy }
         });
-        Ok(diagnostics::summarize(&variables, &transitions.collect::<Vec<_>>(), level)?)
+        Ok(diagnostics::summarize(
+            &variables,
+            &transitions.collect::<Vec<_>>(),
+            level,
+        )?)
     }
 
     pub(crate) fn chains_at(&self, column: usize) -> Vec<&[f64]> {
-        self.table.chains.iter().map(|chain| &*chain.columns[column]).collect()
+        self.table
+            .chains
+            .iter()
+            .map(|chain| &*chain.columns[column])
+            .collect()
     }
 
     fn column(&self, name: &str) -> Option<usize> {
-        let columns = self.columns.get_or_init(|| self.table.variables.iter().flat_map(Variable::element_names).zip(0..).collect());
-        columns.get(name).or_else(|| columns.get(&name.replace(' ', ""))).copied()
+        let columns = self.columns.get_or_init(|| {
+            self.table
+                .variables
+                .iter()
+                .flat_map(Variable::element_names)
+                .zip(0..)
+                .collect()
+        });
+        columns
+            .get(name)
+            .or_else(|| columns.get(&name.replace(' ', "")))
+            .copied()
     }
 
     fn unknown(&self, name: &str) -> Error {
         let variables = self.table.variables.iter();
-        Error::unknown(name, variables.map(|variable| (&*variable.name, &*variable.shape)))
+        Error::unknown(
+            name,
+            variables.map(|variable| (&*variable.name, &*variable.shape)),
+        )
     }
 }
 
@@ -144,8 +192,15 @@ pub struct Draw<'a> {
 impl Draw<'_> {
     /// All entries of the variable called `name`, the first index fastest.
     pub fn all(&self, name: &str) -> Vec<f64> {
-        match self.posterior.table.layout().find(|(_, variable)| variable.name == name) {
-            Some((first, variable)) => (first..first + variable.width()).map(|column| *self.at(column)).collect(),
+        match self
+            .posterior
+            .table
+            .layout()
+            .find(|(_, variable)| variable.name == name)
+        {
+            Some((first, variable)) => (first..first + variable.width())
+                .map(|column| *self.at(column))
+                .collect(),
             None => vec![*self.missing(name)],
         }
     }

@@ -46,13 +46,25 @@ pub(super) fn drive(
     };
 
     let complete = outcome == Outcome::Complete;
-    let problems = [cancelled(complete), stopping.shortfall(&summary).filter(|_| complete), recorder.failure()];
-    summary.verdict.problems.extend(problems.into_iter().flatten().map(|(finding, advice)| Problem {
-        kind: ProblemKind::Other,
-        variables: Vec::new(),
-        finding,
-        advice: advice.into(),
-    }));
+    let problems = [
+        cancelled(complete),
+        stopping.shortfall(&summary).filter(|_| complete),
+        recorder.failure(),
+    ];
+    summary
+        .verdict
+        .problems
+        .extend(
+            problems
+                .into_iter()
+                .flatten()
+                .map(|(finding, advice)| Problem {
+                    kind: ProblemKind::Other,
+                    variables: Vec::new(),
+                    finding,
+                    advice: advice.into(),
+                }),
+        );
     let between = |from: Instant, to: Instant| (to - from).as_secs_f64();
     let rejections = recorder.rejections();
     let (posterior, positions) = recorder.finish();
@@ -79,5 +91,10 @@ pub(super) fn drive(
 pub(super) type Finding = (String, &'static str);
 
 fn cancelled(complete: bool) -> Option<Finding> {
-    (!complete).then(|| ("The run was stopped before its end.".into(), "Let it finish."))
+    (!complete).then(|| {
+        (
+            "The run was stopped before its end.".into(),
+            "Let it finish.",
+        )
+    })
 }

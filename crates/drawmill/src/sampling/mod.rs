@@ -121,7 +121,9 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
     /// Starts at free coordinates, of which any that is `None` is drawn at random. Call it once for
     /// all chains, or once for each.
     pub fn start(mut self, position: impl IntoIterator<Item: Into<Option<f64>>>) -> Self {
-        self.settings.starts.push(position.into_iter().map(Into::into).collect());
+        self.settings
+            .starts
+            .push(position.into_iter().map(Into::into).collect());
         self
     }
 
@@ -151,7 +153,10 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
 
     /// Calls `observer` after each transition, on the chain's thread. If it returns `Break`, the run
     /// ends with the draws so far, and the fit says that it is not complete.
-    pub fn on_progress(mut self, observer: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'a) -> Self {
+    pub fn on_progress(
+        mut self,
+        observer: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'a,
+    ) -> Self {
         self.observer = Box::new(observer);
         self
     }
@@ -170,15 +175,28 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
         self.apply_initial_values()?;
         let pool = match self.threads {
             None => None,
-            Some(threads @ 1..=MAX_THREADS) => Some(rayon::ThreadPoolBuilder::new().num_threads(threads).build()?),
+            Some(threads @ 1..=MAX_THREADS) => Some(
+                rayon::ThreadPoolBuilder::new()
+                    .num_threads(threads)
+                    .build()?,
+            ),
             Some(threads) => {
-                return Err(Error::Setting(format!("the number of threads is {threads}, but must be from 1 to {MAX_THREADS}")));
+                return Err(Error::Setting(format!(
+                    "the number of threads is {threads}, but must be from 1 to {MAX_THREADS}"
+                )));
             }
         };
         let work = move || {
             let run = (self.launch)(&self.density, self.settings)?;
             let recorder = Recorder::new(self.model.as_ref(), &self.density, run.settings());
-            drive::drive(run, recorder, self.length, self.level, &*self.observer, began)
+            drive::drive(
+                run,
+                recorder,
+                self.length,
+                self.level,
+                &*self.observer,
+                began,
+            )
         };
         match pool {
             Some(pool) => pool.install(work),
@@ -190,16 +208,36 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
         if self.initial.is_empty() {
             return Ok(());
         }
-        let Some(model) = self.model.as_ref().filter(|_| self.settings.starts.is_empty()) else {
+        let Some(model) = self
+            .model
+            .as_ref()
+            .filter(|_| self.settings.starts.is_empty())
+        else {
             let cause = "`init` names a model's parameters, and goes neither with `start` nor with a hand-written density";
             return Err(Error::Setting(cause.into()));
         };
-        let layouts = || model.parts().parameters.iter().map(|parameter| &parameter.layout);
-        if let Some((name, _)) = self.initial.iter().find(|(name, _)| layouts().all(|layout| layout.name != *name)) {
-            return Err(Error::unknown(name, layouts().map(|layout| (&*layout.name, &*layout.shape))));
+        let layouts = || {
+            model
+                .parts()
+                .parameters
+                .iter()
+                .map(|parameter| &parameter.layout)
+        };
+        if let Some((name, _)) = self
+            .initial
+            .iter()
+            .find(|(name, _)| layouts().all(|layout| layout.name != *name))
+        {
+            return Err(Error::unknown(
+                name,
+                layouts().map(|layout| (&*layout.name, &*layout.shape)),
+            ));
         }
         self.settings.starts = vec![model.unconstrain(|layout| {
-            let (_, value) = self.initial.iter().rfind(|(name, _)| *name == layout.name)?;
+            let (_, value) = self
+                .initial
+                .iter()
+                .rfind(|(name, _)| *name == layout.name)?;
             Some(value.values().unwrap_or_default().to_vec())
         })?];
         Ok(())

@@ -35,18 +35,37 @@ struct ChainRecorder {
 
 impl Recorder {
     pub fn new(model: Option<&Model>, density: &dyn LogDensity, settings: &Settings) -> Self {
-        let mut posterior = model.map_or_else(|| variables::of_density(density), variables::of_model);
+        let mut posterior =
+            model.map_or_else(|| variables::of_density(density), variables::of_model);
         let width = posterior.table.variables.iter().map(Variable::width).sum();
-        let empty = Chain { statistics: STATISTICS.map(|_| Some(Cow::default())), columns: vec![Cow::default(); width] };
+        let empty = Chain {
+            statistics: STATISTICS.map(|_| Some(Cow::default())),
+            columns: vec![Cow::default(); width],
+        };
         posterior.table.chains = vec![empty; settings.chains];
         let chain = |mut generator: Generator| {
             // Generated quantities have a stream of their own, so they never change the draws.
             generator.long_jump();
             let constrainer = model.map(Model::constrainer);
-            ChainRecorder { constrainer, generator, positions: Vec::new(), rejections: 0, failures: 0, first_failure: None }
+            ChainRecorder {
+                constrainer,
+                generator,
+                positions: Vec::new(),
+                rejections: 0,
+                failures: 0,
+                first_failure: None,
+            }
         };
-        let chains = streams(settings.seed).take(settings.chains).map(chain).collect();
-        Self { posterior, chains, dimension: density.dimension(), width }
+        let chains = streams(settings.seed)
+            .take(settings.chains)
+            .map(chain)
+            .collect();
+        Self {
+            posterior,
+            chains,
+            dimension: density.dimension(),
+            width,
+        }
     }
 
     /// The numbers that one more draw in each chain adds to memory.
@@ -57,11 +76,21 @@ impl Recorder {
     pub fn append(&mut self, draws: Vec<ChainDraws>) {
         let dimension = self.dimension;
         let parallel = draws[0].len() * self.width >= MIN_PARALLEL_VALUES;
-        let append = |((recorder, chain), draws): ((&mut ChainRecorder, _), _)| recorder.append(draws, dimension, chain);
+        let append = |((recorder, chain), draws): ((&mut ChainRecorder, _), _)| {
+            recorder.append(draws, dimension, chain)
+        };
         if parallel {
-            self.chains.par_iter_mut().zip(&mut self.posterior.table.chains).zip(draws).for_each(append);
+            self.chains
+                .par_iter_mut()
+                .zip(&mut self.posterior.table.chains)
+                .zip(draws)
+                .for_each(append);
         } else {
-            self.chains.iter_mut().zip(&mut self.posterior.table.chains).zip(draws).for_each(append);
+            self.chains
+                .iter_mut()
+                .zip(&mut self.posterior.table.chains)
+                .zip(draws)
+                .for_each(append);
         }
     }
 
@@ -71,15 +100,29 @@ impl Recorder {
 
     /// What to say if generated quantities failed.
     pub fn failure(&self) -> Option<Finding> {
-        let first = self.chains.iter().find_map(|chain| chain.first_failure.as_ref())?;
+        let first = self
+            .chains
+            .iter()
+            .find_map(|chain| chain.first_failure.as_ref())?;
         let count: usize = self.chains.iter().map(|chain| chain.failures).sum();
-        let finding = format!("The generated quantities failed in {count} draws, and are NaN there. The first failure: {first}");
-        Some((finding, "The parameters' draws are not affected. Mend the statement and run again."))
+        let finding = format!(
+            "The generated quantities failed in {count} draws, and are NaN there. The first failure: {first}"
+        );
+        Some((
+            finding,
+            "The parameters' draws are not affected. Mend the statement and run again.",
+        ))
     }
 
     /// The draws, and each chain's positions.
     pub fn finish(self) -> (Posterior, Vec<Vec<f64>>) {
-        (self.posterior, self.chains.into_iter().map(|chain| chain.positions).collect())
+        (
+            self.posterior,
+            self.chains
+                .into_iter()
+                .map(|chain| chain.positions)
+                .collect(),
+        )
     }
 }
 
@@ -87,11 +130,23 @@ impl ChainRecorder {
     fn append(&mut self, mut draws: ChainDraws, dimension: usize, chain: &mut Chain<'static>) {
         let (count, width) = (draws.len(), chain.columns.len());
         for (index, column) in chain.statistics.iter_mut().flatten().enumerate() {
-            column.to_mut().extend(draws.transitions.iter().map(|transition| statistics(transition)[index]));
+            column.to_mut().extend(
+                draws
+                    .transitions
+                    .iter()
+                    .map(|transition| statistics(transition)[index]),
+            );
         }
-        self.rejections += draws.transitions.iter().filter(|transition| transition.zero_density).count();
+        self.rejections += draws
+            .transitions
+            .iter()
+            .filter(|transition| transition.zero_density)
+            .count();
 
-        chain.columns.iter_mut().for_each(|column| column.to_mut().reserve_exact(count));
+        chain
+            .columns
+            .iter_mut()
+            .for_each(|column| column.to_mut().reserve_exact(count));
         let mut batch = vec![0.0; BATCH * width];
         for first in (0..count).step_by(BATCH) {
             let rows = BATCH.min(count - first);
@@ -100,7 +155,9 @@ impl ChainRecorder {
                 self.fill(position, &mut batch[row * width..][..width]);
             }
             for (index, column) in chain.columns.iter_mut().enumerate() {
-                column.to_mut().extend((0..rows).map(|row| batch[row * width + index]));
+                column
+                    .to_mut()
+                    .extend((0..rows).map(|row| batch[row * width + index]));
             }
         }
         if self.positions.is_empty() {

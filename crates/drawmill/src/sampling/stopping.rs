@@ -32,10 +32,12 @@ pub(super) enum Length {
 impl Length {
     pub fn validate(self) -> Result<(), Error> {
         match self {
-            Self::Exactly(0) => Err(Error::Setting("the number of draws is 0, but must be at least 1".into())),
-            Self::Ess(ess) if !(ess > 0.0 && ess.is_finite()) => {
-                Err(Error::Setting(format!("the target ESS is {ess}, but must be positive and finite")))
-            }
+            Self::Exactly(0) => Err(Error::Setting(
+                "the number of draws is 0, but must be at least 1".into(),
+            )),
+            Self::Ess(ess) if !(ess > 0.0 && ess.is_finite()) => Err(Error::Setting(format!(
+                "the target ESS is {ess}, but must be positive and finite"
+            ))),
             _ => Ok(()),
         }
     }
@@ -50,7 +52,11 @@ pub(super) struct Stopping {
 
 impl Stopping {
     pub fn new(length: Length, numbers_per_draw: usize) -> Self {
-        Self { length, numbers_per_draw, laggards: Vec::new() }
+        Self {
+            length,
+            numbers_per_draw,
+            laggards: Vec::new(),
+        }
     }
 
     /// The draws a chain to make before the first look.
@@ -60,7 +66,9 @@ impl Stopping {
             _ => FIRST_DRAWS,
         };
         if draws.saturating_mul(self.numbers_per_draw) > MAX_NUMBERS_ASKED {
-            return Err(Error::Setting(format!("{draws} draws a chain of this model are past the limit of 64 GB")));
+            return Err(Error::Setting(format!(
+                "{draws} draws a chain of this model are past the limit of 64 GB"
+            )));
         }
         Ok(draws)
     }
@@ -68,7 +76,10 @@ impl Stopping {
     /// The length to go on to, if a parameter that lagged still does. This saves a full summary.
     pub fn for_laggards(&self, posterior: &Posterior) -> Option<usize> {
         let deficit = |&column: &usize| self.deficit(Convergence::of(&posterior.chains_at(column)));
-        self.extended(posterior.table().draws(), self.laggards.iter().map(deficit).fold(0.0, f64::max))
+        self.extended(
+            posterior.table().draws(),
+            self.laggards.iter().map(deficit).fold(0.0, f64::max),
+        )
     }
 
     /// The length to go on to, if any parameter falls short and more draws can help.
@@ -77,19 +88,35 @@ impl Stopping {
         if self.length == Length::Sufficient && summary.divergences.is_some_and(|count| count > 0) {
             return None;
         }
-        let parameters = summary.variables.iter().enumerate().filter(|(_, variable)| variable.role == Role::Parameter);
-        let mut deficits: Vec<(usize, f64)> =
-            parameters.map(|(column, variable)| (column, self.deficit(variable.convergence()))).collect();
+        let parameters = summary
+            .variables
+            .iter()
+            .enumerate()
+            .filter(|(_, variable)| variable.role == Role::Parameter);
+        let mut deficits: Vec<(usize, f64)> = parameters
+            .map(|(column, variable)| (column, self.deficit(variable.convergence())))
+            .collect();
         deficits.sort_by(|left, right| right.1.total_cmp(&left.1));
-        self.laggards = deficits.iter().take(LAGGARDS).map(|&(column, _)| column).collect();
+        self.laggards = deficits
+            .iter()
+            .take(LAGGARDS)
+            .map(|&(column, _)| column)
+            .collect();
         self.extended(summary.draws, deficits.first()?.1)
     }
 
     /// What to say if the run ended below the target that it was given.
     pub fn shortfall(&self, summary: &Summary) -> Option<Finding> {
-        let Length::Ess(target) = self.length else { return None };
-        let parameters = summary.variables.iter().filter(|variable| variable.role == Role::Parameter);
-        let least = parameters.map(|variable| variable.convergence().least_ess()).fold(target, f64::min);
+        let Length::Ess(target) = self.length else {
+            return None;
+        };
+        let parameters = summary
+            .variables
+            .iter()
+            .filter(|variable| variable.role == Role::Parameter);
+        let least = parameters
+            .map(|variable| variable.convergence().least_ess())
+            .fold(target, f64::min);
         let finding = format!(
             "The least effective sample size is {least:.0}, and the target of {target} is out of reach within {} draws a chain.",
             self.cap()
@@ -99,7 +126,11 @@ impl Stopping {
 
     /// How many times longer the chains must be to pass; infinite if that is undefined.
     fn deficit(&self, convergence: Convergence) -> f64 {
-        let margin = if self.laggards.is_empty() { 1.0 } else { OVERSHOOT };
+        let margin = if self.laggards.is_empty() {
+            1.0
+        } else {
+            OVERSHOOT
+        };
         let wanted = match self.length {
             Length::Exactly(_) => return 0.0,
             Length::Ess(target) => target.max(MIN_ESS * margin),
@@ -108,7 +139,11 @@ impl Stopping {
         let by_ess = wanted / convergence.least_ess();
         // Once chains overlap, R-hat's excess over 1 falls as the inverse of their length.
         let by_rhat = margin * (convergence.rhat - 1.0) / (MAX_RHAT - 1.0);
-        if by_ess.is_nan() || by_rhat.is_nan() { f64::INFINITY } else { by_ess.max(by_rhat) }
+        if by_ess.is_nan() || by_rhat.is_nan() {
+            f64::INFINITY
+        } else {
+            by_ess.max(by_rhat)
+        }
     }
 
     fn extended(&self, draws: usize, deficit: f64) -> Option<usize> {
@@ -121,7 +156,13 @@ impl Stopping {
     }
 
     fn cap(&self) -> usize {
-        let draws = if self.length == Length::Sufficient { MAX_DRAWS } else { MAX_DRAWS_FOR_TARGET };
-        draws.min(MAX_NUMBERS / self.numbers_per_draw).max(FIRST_DRAWS)
+        let draws = if self.length == Length::Sufficient {
+            MAX_DRAWS
+        } else {
+            MAX_DRAWS_FOR_TARGET
+        };
+        draws
+            .min(MAX_NUMBERS / self.numbers_per_draw)
+            .max(FIRST_DRAWS)
     }
 }

@@ -16,11 +16,23 @@ pub(super) fn of_model(model: &Model) -> Posterior {
             Some(_) => Block::Generated,
         };
         let mut variable = Variable::new(&layout.name, &*layout.shape, block);
-        variable.kind = if layout.integer { Kind::Int } else { Kind::Real };
+        variable.kind = if layout.integer {
+            Kind::Int
+        } else {
+            Kind::Real
+        };
         variable.labelled_by = label_keys(layout, &mut table);
         table.variables.push(variable);
-        let fixed = parts.parameters.get(index).map(fixed_entries).unwrap_or_default();
-        supports.push(Support { lower: layout.lower, upper: layout.upper, fixed });
+        let fixed = parts
+            .parameters
+            .get(index)
+            .map(fixed_entries)
+            .unwrap_or_default();
+        supports.push(Support {
+            lower: layout.lower,
+            upper: layout.upper,
+            fixed,
+        });
     }
     Posterior::new(table, supports)
 }
@@ -30,8 +42,14 @@ fn label_keys(layout: &Layout, table: &mut DrawTable<'_>) -> Vec<Option<String>>
     let key = |(axis, labels): (usize, &Option<std::sync::Arc<[String]>>)| {
         let labels = labels.as_deref()?;
         let known = table.labels.iter().find(|(_, known)| *known == labels);
-        let key = known.map_or_else(|| format!("{}_dim_{axis}", layout.name), |(key, _)| key.clone());
-        table.labels.entry(key.clone()).or_insert_with(|| labels.to_vec());
+        let key = known.map_or_else(
+            || format!("{}_dim_{axis}", layout.name),
+            |(key, _)| key.clone(),
+        );
+        table
+            .labels
+            .entry(key.clone())
+            .or_insert_with(|| labels.to_vec());
         Some(key)
     };
     layout.labels.iter().enumerate().map(key).collect()
@@ -44,14 +62,20 @@ fn fixed_entries(parameter: &Parameter) -> Vec<usize> {
         fixed[place] = true;
     }
     let places = parameter.layout.storage_order().into_iter().enumerate();
-    places.filter_map(|(entry, place)| fixed[place].then_some(entry)).collect()
+    places
+        .filter_map(|(entry, place)| fixed[place].then_some(entry))
+        .collect()
 }
 
 /// A density's coordinates, with no chains yet. A run of `x[1]`, `x[2]`, ... makes one vector.
 pub(super) fn of_density(density: &dyn LogDensity) -> Posterior {
     let mut variables: Vec<Variable> = Vec::new();
     for name in (0..density.dimension()).map(|index| density.coordinate_name(index)) {
-        if let Some(Variable { name: vector, shape, .. }) = variables.last_mut()
+        if let Some(Variable {
+            name: vector,
+            shape,
+            ..
+        }) = variables.last_mut()
             && let [len] = &mut shape[..]
             && name == format!("{vector}[{}]", *len + 1)
         {
@@ -63,5 +87,11 @@ pub(super) fn of_density(density: &dyn LogDensity) -> Posterior {
             });
         }
     }
-    Posterior::new(DrawTable { variables, ..DrawTable::default() }, Vec::new())
+    Posterior::new(
+        DrawTable {
+            variables,
+            ..DrawTable::default()
+        },
+        Vec::new(),
+    )
 }
