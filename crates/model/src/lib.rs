@@ -1,13 +1,16 @@
 //! Log densities, distributions and automatic differentiation for drawmill.
 
 mod builder;
+mod column;
 mod constraint;
 mod density;
 pub mod distributions;
 mod expr;
 mod gradient_check;
 mod graph;
+mod matrix;
 mod model;
+mod ode;
 mod program;
 
 pub use builder::{Builder, Prior};
@@ -17,8 +20,10 @@ pub use distributions::{Distribution, Generator};
 pub use expr::{Domain, Expr, ExprError, MAX_LEN, Number, Operation, Scratch, Special};
 pub use gradient_check::{GradientError, check_gradient};
 pub use graph::{evaluate, explain, gradient};
+pub use matrix::{Eigen, Matrix, Qr};
 pub use model::{
     Constrainer, Derived, Generate, Layout, Model, ModelDensity, ModelError, Parameter, Parts,
     Statement, Term,
 };
+pub use ode::Ode;
 pub use program::{Executor, Program};

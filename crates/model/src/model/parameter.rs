@@ -12,7 +12,7 @@ pub struct Parameter {
     pub constraint: Constraint,
     /// The coordinates that samplers move in.
     pub free: Expr,
-    /// Its entries in storage order.
+    /// Its entries in storage order. They hold an error if the constraint does not fit the shape.
     pub value: Expr,
     /// The log Jacobian of the map from `free` to `value`.
     pub log_jacobian: Expr,
@@ -21,7 +21,16 @@ pub struct Parameter {
 impl Parameter {
     /// A new parameter. A bound is one value, or one for each entry in storage order. Constant bounds
     /// are copied into the layout.
-    pub fn new(layout: Layout, constraint: Constraint) -> Self {
+    ///
+    /// A constraint on vectors or matrices makes the last sizes those of the elements, and all the
+    /// others the array's.
+    pub fn new(mut layout: Layout, constraint: Constraint) -> Self {
+        if constraint.rank() > 0 {
+            layout.array_rank = layout.shape.len().saturating_sub(constraint.rank());
+        }
+        let (lower, upper) = constraint.limits();
+        layout.lower = lower.is_finite().then_some(lower).or(layout.lower);
+        layout.upper = upper.is_finite().then_some(upper).or(layout.upper);
         let free = Expr::variable(constraint.free_len(&layout.shape));
         let (value, log_jacobian) = constraint.constrain(&free, &layout.shape);
         Self {
@@ -43,6 +52,6 @@ impl Parameter {
     /// The places in storage of the entries that the constraint fixes, such as the diagonal of a
     /// correlation matrix.
     pub fn fixed_entries(&self) -> Vec<usize> {
-        Vec::new()
+        self.constraint.fixed_entries(&self.layout.shape)
     }
 }

@@ -1,0 +1,327 @@
+//! Matrix products, each in the form that runs fastest for its shapes.
+
+use std::ops::Mul;
+
+use drawmill_math::dense::{self, Sizes, View};
+
+use super::{Matrix, unless_constant};
+use crate::{Expr, Operation, Scratch};
+
+/// From this many rows, a few operations on whole columns beat a call to a dense kernel.
+pub(super) const TALL: usize = 16;
+/// The most entries of the small factor for which that holds.
+pub(super) const SMALL: usize = 36;
+/// The most vectors that a data matrix multiplies one at a time, fused with their uses.
+const FEW_VECTORS: usize = 8;
+
+impl Matrix {
+    /// diag(`factors`) A.
+    pub fn scale_rows(&self, factors: impl Into<Expr>) -> Self {
+        self.map(|entries| entries * self.per_row(&factors.into()).entries)
+    }
+
+    /// A diag(`factors`).
+    pub fn scale_columns(&self, factors: impl Into<Expr>) -> Self {
+        self.map(|entries| entries * self.per_column(&factors.into()).entries)
+    }
+
+    /// Aᵀ A.
+    pub fn crossprod(&self) -> Self {
+        self.transpose_times(self)
+    }
+
+    /// A Aᵀ.
+    pub fn tcrossprod(&self) -> Self {
+        self.times_transpose(self)
+    }
+
+    /// Bᵀ A B, where B is `outer`.
+    pub fn quadratic_form(&self, outer: impl Into<Self>) -> Self {
+        let outer = outer.into();
+        self.if_square("a quadratic form", |_| {
+            outer.transpose_times(&(self * &outer))
+        })
+    }
+
+    /// This matrix multiplied by itself `exponent` times.
+    pub fn power(&self, exponent: u32) -> Self {
+        self.if_square("a matrix power", |size| match exponent {
+            0 => Self::identity(size),
+            1 => self.clone(),
+            _ if exponent % 2 == 1 => self * self.power(exponent - 1),
+            _ => (self * self).power(exponent / 2),
+        })
+    }
+
+    /// Aᵀ B.
+    pub(crate) fn transpose_times(&self, other: &Self) -> Self {
+        if self.rows != other.rows {
+            return self.transpose().times(other);
+        }
+        let sizes = Sizes {
+            rows: self.columns,
+            depth: self.rows,
+            columns: other.columns,
+        };
+        Product {
+            sizes,
+            transposed: [true, false],
+        }
+        .of(&self.entries, &other.entries)
+    }
+
+    /// A Bᵀ.
+    pub(crate) fn times_transpose(&self, other: &Self) -> Self {
+        if self.columns != other.columns {
+            return self.times(&other.transpose());
+        }
+        let sizes = Sizes {
+            rows: self.rows,
+            depth: self.columns,
+            columns: other.rows,
+        };
+        Product {
+            sizes,
+            transposed: [false, true],
+        }
+        .of(&self.entries, &other.entries)
+    }
+
+    /// Aᵢ Aᵢᵀ for each square matrix of `size` rows in `factors`, end to end.
+    pub(crate) fn tcrossprod_each(factors: &Expr, size: usize) -> Expr {
+        let product = Product {
+            sizes: Sizes::square(size),
+            transposed: [false, true],
+        };
+        Expr::apply(product, &[factors.clone(), factors.clone()], factors.len())
+    }
+
+    fn times(&self, other: &Self) -> Self {
+        if self.columns != other.rows || self.error().or(other.error()).is_some() {
+            return self.mismatch("multiply", other);
+        }
+        let (rows, depth, columns) = (self.rows, self.columns, other.columns);
+        let (left, right) = (&self.entries, &other.entries);
+        let symbolic = depth > 0 && !(left.is_constant() && right.is_constant());
+        if symbolic && rows >= TALL && left.is_constant() && (1..=FEW_VECTORS).contains(&columns) {
+            Self::from_columns(
+                (0..columns).map(|column| other.column(column).premultiply(left, rows)),
+            )
+        } else if symbolic && rows >= TALL && (1..=SMALL).contains(&right.len()) {
+            self.combine_columns(other)
+        } else if symbolic && columns >= TALL && rows > 1 && left.len() <= SMALL {
+            other
+                .transpose()
+                .combine_columns(&self.transpose())
+                .transpose()
+        } else {
+            Product {
+                sizes: Sizes {
+                    rows,
+                    depth,
+                    columns,
+                },
+                transposed: [false; 2],
+            }
+            .of(left, right)
+        }
+    }
+
+    /// A B as weighted sums of the columns of A, leaving out the weights that are known to be zero.
+    fn combine_columns(&self, weights: &Self) -> Self {
+        let sources: Vec<Expr> = (0..self.columns)
+            .map(|column| self.column(column))
+            .collect();
+        Self::from_columns((0..weights.columns).map(|column| {
+            let terms = sources
+                .iter()
+                .enumerate()
+                .map(|(inner, source)| (source, weights.at(inner, column)));
+            let terms = terms.filter(|(_, weight)| weight.value() != Some(0.0));
+            terms
+                .map(|(source, weight)| source * weight)
+                .sum::<Expr>()
+                .broadcast(self.rows)
+        }))
+    }
+}
+
+/// The products of as many pairs of matrices as its inputs hold.
+struct Product {
+    sizes: Sizes,
+    /// Whether each factor is stored as its transpose.
+    transposed: [bool; 2],
+}
+
+impl Product {
+    /// The product of one pair.
+    fn of(self, left: &Expr, right: &Expr) -> Matrix {
+        let Sizes {
+            rows,
+            depth,
+            columns,
+        } = self.sizes;
+        let by_vector = |matrix: &Expr, flipped: bool, vector: &Expr, len: usize| match flipped {
+            true => vector.premultiply_transposed(matrix, len),
+            false => vector.premultiply(matrix, len),
+        };
+        Matrix::build(rows, columns, || match (rows, depth, columns) {
+            (1, _, 1) => left.dot(right),
+            (_, 0, _) => (left.sum() + right.sum()).broadcast(rows * columns),
+            (_, _, 1) if left.is_constant() => by_vector(left, self.transposed[0], right, rows),
+            (1, _, _) if right.is_constant() => {
+                by_vector(right, !self.transposed[1], left, columns)
+            }
+            _ => Expr::apply(self, &[left.clone(), right.clone()], rows * columns),
+        })
+    }
+}
+
+impl Operation for Product {
+    fn name(&self) -> &str {
+        "matrix product"
+    }
+
+    fn key(&self) -> Option<[usize; 4]> {
+        let (
+            Sizes {
+                rows,
+                depth,
+                columns,
+            },
+            [left, right],
+        ) = (self.sizes, self.transposed.map(usize::from));
+        Some([rows, depth, columns, 2 * left + right])
+    }
+
+    fn evaluate(
+        &self,
+        inputs: &[&[f64]],
+        output: &mut [f64],
+        _: &mut Scratch,
+    ) -> Result<(), &'static str> {
+        let Sizes {
+            rows,
+            depth,
+            columns,
+        } = self.sizes;
+        for (pair, result) in output.chunks_exact_mut(rows * columns).enumerate() {
+            let factor = |side: usize, rows: usize, columns: usize| {
+                let entries = &inputs[side][pair * rows * columns..][..rows * columns];
+                match self.transposed[side] {
+                    true => View::new(entries, columns).transposed(),
+                    false => View::new(entries, rows),
+                }
+            };
+            dense::multiply(
+                self.sizes,
+                factor(0, rows, depth),
+                factor(1, depth, columns),
+                result,
+            );
+        }
+        Ok(())
+    }
+
+    /// With G the adjoint of A B, that of A is G Bᵀ and that of B is Aᵀ G.
+    fn pull_back(&self, inputs: &[Expr], _: &Expr, adjoint: &Expr) -> Vec<Expr> {
+        let Sizes {
+            rows,
+            depth,
+            columns,
+        } = self.sizes;
+        let (left, right, [left_flipped, right_flipped]) =
+            (&inputs[0], &inputs[1], self.transposed);
+        let product =
+            |input: &Expr, [rows, depth, columns]: [usize; 3], factors: [&Expr; 2], transposed| {
+                let product = Self {
+                    sizes: Sizes {
+                        rows,
+                        depth,
+                        columns,
+                    },
+                    transposed,
+                };
+                unless_constant(input, || {
+                    Expr::apply(product, &factors.map(Expr::clone), input.len()).into()
+                })
+            };
+        vec![
+            match left_flipped {
+                false => product(
+                    left,
+                    [rows, columns, depth],
+                    [adjoint, right],
+                    [false, !right_flipped],
+                ),
+                true => product(
+                    left,
+                    [depth, columns, rows],
+                    [right, adjoint],
+                    [right_flipped, true],
+                ),
+            },
+            match right_flipped {
+                false => product(
+                    right,
+                    [depth, rows, columns],
+                    [left, adjoint],
+                    [!left_flipped, false],
+                ),
+                true => product(
+                    right,
+                    [columns, rows, depth],
+                    [adjoint, left],
+                    [true, left_flipped],
+                ),
+            },
+        ]
+    }
+}
+
+macro_rules! products {
+    ($($left:ty),*) => {$(
+        impl Mul<&Matrix> for $left {
+            type Output = Matrix;
+
+            fn mul(self, other: &Matrix) -> Matrix {
+                self.times(other)
+            }
+        }
+
+        impl Mul<Matrix> for $left {
+            type Output = Matrix;
+
+            fn mul(self, other: Matrix) -> Matrix {
+                self.times(&other)
+            }
+        }
+
+        /// The product of a matrix and a vector. To multiply each entry, use [`Matrix::map`].
+        impl Mul<&Expr> for $left {
+            type Output = Expr;
+
+            fn mul(self, vector: &Expr) -> Expr {
+                self.times(&vector.into()).entries
+            }
+        }
+
+        impl Mul<Expr> for $left {
+            type Output = Expr;
+
+            fn mul(self, vector: Expr) -> Expr {
+                self.times(&vector.into()).entries
+            }
+        }
+
+        impl Mul<$left> for f64 {
+            type Output = Matrix;
+
+            fn mul(self, matrix: $left) -> Matrix {
+                matrix.map(|entries| self * entries)
+            }
+        }
+    )*};
+}
+
+products!(Matrix, &Matrix);
