@@ -20,6 +20,7 @@
 //! A density that you write by hand implements [`LogDensity`] and goes to [`sample_density`].
 
 mod error;
+mod event;
 mod fit;
 mod posterior;
 mod sampling;
@@ -33,6 +34,7 @@ pub use drawmill_stan as stan;
 
 pub use diagnostics::{Estimate, Summary};
 pub use error::Error;
+pub use event::{Event, EventError};
 pub use fit::{Fit, Seconds};
 pub use model::{LogDensity, Model, check_gradient, distributions};
 pub use posterior::{Draw, Posterior, Support};
