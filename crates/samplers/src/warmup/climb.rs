@@ -29,6 +29,10 @@ const MAX_TRIALS: usize = 40;
 /// the slope that it may leave (Nocedal and Wright, *Numerical Optimization*, section 3.1).
 const WOLFE: (f64, f64) = (1e-4, 0.9);
 
+/// A log density below minus this is on the wall of an exponential, or as good as. Quadratic steps
+/// descend such a wall by only one factor of e at a time.
+const ABYSS: f64 = 1e8;
+
 /// A coordinate beyond this is running away, and warm-up will say so.
 const FAR: f64 = 1e50;
 
@@ -66,7 +70,11 @@ pub(super) fn climb(
         let Some(next) = line_search(density, &point, &direction) else {
             break;
         };
-        if let Some(latest) = Move::between(&point, &next) {
+        if point.log_density < -ABYSS * (1.0 + next.log_density.abs()) {
+            // The curvature down there says nothing about the curvature up here.
+            moves.clear();
+            variances.fill(1.0);
+        } else if let Some(latest) = Move::between(&point, &next) {
             latest.update(&mut variances);
             moves.truncate(MEMORY - 1);
             moves.push_front(latest);
@@ -116,7 +124,7 @@ fn line_search(density: &mut dyn LogDensity, from: &Point, direction: &[f64]) ->
     if !(slope > 0.0) {
         return None;
     }
-    let (mut trial, mut best) = (from.clone(), None);
+    let (mut trial, mut best) = (from.clone(), None::<Point>);
     let mut length = (ROUNDING * from.log_density.abs() / slope).max(1.0);
     let first_length = length;
     for _ in 0..MAX_TRIALS {
@@ -124,9 +132,10 @@ fn line_search(density: &mut dyn LogDensity, from: &Point, direction: &[f64]) ->
         axpy(length, direction, &mut trial.position);
         trial.evaluate(density, true).ok()?;
         let gain = trial.log_density - from.log_density;
-        if trial.is_finite() && gain >= WOLFE.0 * length * slope {
-            let overshot_before = length < first_length;
-            if overshot_before || dot(&trial.gradient, direction) <= WOLFE.1 * slope {
+        let beats_best = (best.as_ref()).is_none_or(|best| trial.log_density > best.log_density);
+        if trial.is_finite() && gain >= WOLFE.0 * length * slope && beats_best {
+            let leftover = if from.log_density < -ABYSS { 0.0 } else { WOLFE.1 };
+            if length < first_length || dot(&trial.gradient, direction) <= leftover * slope {
                 return Some(trial);
             }
             best = Some(trial.clone());

@@ -7,7 +7,7 @@ use super::window::{Window, chains_agree, fisher_divergence, has_drifted};
 use super::{Family, Method, Tuning, Warmup, covariance};
 use crate::cost::Costs;
 use crate::run::Chain;
-use crate::{Sampler, Settings};
+use crate::{Metric, Sampler, Settings};
 
 /// A posterior is nearly normal below this Fisher divergence a coordinate.
 const NEAR_NORMAL_DIVERGENCE: f64 = 0.15;
@@ -25,6 +25,9 @@ const IMPROVEMENT: f64 = 1.5;
 
 /// A difference in divergence a coordinate that is too small to change the cost of a draw.
 const DIVERGENCE_NOISE: f64 = 0.05;
+
+/// Nor is it steady if a variance changed by more than this factor, which chance seldom brings.
+const LIKE_VARIANCES: f64 = 6.0;
 
 /// A fit may cost as much as this many draws a chain, beyond what its stage cost.
 const FIT_DRAWS: f64 = 50.0;
@@ -77,6 +80,7 @@ impl Warmup {
                 fit.metric
             })
         };
+        steady &= (metric.as_ref()).is_some_and(|metric| have_like_scales(metric, &self.metric));
         let changed = metric.is_some_and(|metric| self.change_metric(metric, chains));
         self.near_normal &= changed;
         self.settled = changed && agree && steady && self.calendar.is_ripe(plainly_normal);
@@ -160,6 +164,11 @@ impl Warmup {
 
 fn histories(chains: &[Chain]) -> Vec<&History> {
     chains.iter().map(|chain| &chain.notes.history).collect()
+}
+
+fn have_like_scales(new: &Metric, old: &Metric) -> bool {
+    let mut pairs = new.variances().into_iter().zip(old.variances());
+    pairs.all(|(new, old)| new.max(old) <= LIKE_VARIANCES * new.min(old))
 }
 
 fn is_normal(fit: &Fit, window: &Window, limit: f64) -> bool {
