@@ -7,7 +7,7 @@ use drawmill_model::LogDensity;
 use rand::RngExt;
 
 use super::integrator::{DIVERGENT_ENERGY, Halt, Integrator, State, Step};
-use super::{Kernel, Point, Refinement, Transition, acceptance};
+use super::{Kernel, Point, Refinement, Transition, acceptance, jittered};
 use crate::{ChainRng, Choices, Error};
 
 /// Steps vary by this share either way, so that no trajectory keeps matching a period.
@@ -70,7 +70,7 @@ impl Kernel for Hmc {
     ) -> Transition {
         let spread = self.steps / 2;
         let steps = rng.random_range(self.steps - spread..=self.steps + spread);
-        let step = Step::straight(jittered(self.step_size, rng));
+        let step = Step::straight(jittered(self.step_size, JITTER, rng));
         Transition {
             step_size: self.step_size,
             ..self.trajectory.follow(density, point, step, steps, rng)
@@ -118,7 +118,7 @@ impl Kernel for SplitHmc {
         rng: &mut ChainRng,
     ) -> Transition {
         let step_size = FRAC_PI_2 / f64::from(self.steps);
-        let step = Step::rotation(jittered(step_size, rng));
+        let step = Step::rotation(jittered(step_size, JITTER, rng));
         Transition {
             step_size,
             ..(self.trajectory).follow(density, point, step, self.steps, rng)
@@ -130,11 +130,6 @@ fn require_steps(steps: u32) -> Result<(), Error> {
     let range = format_args!("from 1 to {MAX_STEPS}");
     let holds = (1..=MAX_STEPS).contains(&steps);
     Error::require(holds, "the number of steps", steps, range)
-}
-
-#[inline]
-fn jittered(size: f64, rng: &mut ChainRng) -> f64 {
-    size * (1.0 + JITTER * (2.0 * rng.random::<f64>() - 1.0))
 }
 
 /// The buffers of a trajectory whose end is accepted or rejected.

@@ -11,6 +11,7 @@ mod nuts;
 mod span;
 
 use drawmill_model::LogDensity;
+use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use crate::{ChainRng, Error};
@@ -126,7 +127,7 @@ pub struct Transition {
     pub log_density: f64,
     /// The probability of accepting the proposal; for NUTS, its mean over the orbit.
     pub accept_stat: f64,
-    /// The size of the step or of the proposal, in whitened coordinates.
+    /// The size of the step before jitter, or of the proposal, in whitened coordinates.
     pub step_size: f64,
     /// How many times NUTS doubled its orbit; 0 for other kernels.
     pub tree_depth: u32,
@@ -142,7 +143,7 @@ pub struct Transition {
 
 /// `min(1, exp(log_ratio))`, and 0 for NaN. Every Metropolis correction goes through here.
 #[inline]
-pub(crate) fn acceptance(log_ratio: f64) -> f64 {
+fn acceptance(log_ratio: f64) -> f64 {
     if log_ratio >= 0.0 {
         1.0
     } else if log_ratio < 0.0 {
@@ -150,6 +151,12 @@ pub(crate) fn acceptance(log_ratio: f64) -> f64 {
     } else {
         0.0
     }
+}
+
+/// A uniform draw within `share` of `size`.
+#[inline]
+fn jittered(size: f64, share: f64, rng: &mut ChainRng) -> f64 {
+    size * (1.0 + share * (2.0 * rng.random::<f64>() - 1.0))
 }
 
 /// Whether a log density means that the density is zero: negative infinity or NaN.

@@ -6,12 +6,16 @@ use drawmill_model::LogDensity;
 
 use super::integrator::{DIVERGENT_ENERGY, Halt, Integrator, State, Step};
 use super::span::{Span, UTurn};
-use super::{Kernel, Point, Refinement, Transition};
+use super::{Kernel, Point, Refinement, Transition, jittered};
 use crate::{ChainRng, Choices, Error};
 
 /// Log weights are cut off here so that their sum cannot overflow. A chain that has converged
 /// meets such a weight with probability `exp(-600)`.
 const MAX_LOG_WEIGHT: f64 = 600.0;
+
+/// Each transition draws its step within this share of the given one. With a fixed step, there are
+/// stiff spots from which every refined step is irreversible, and a chain would stick there.
+const JITTER: f64 = 0.3;
 
 /// Why an orbit stopped growing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,6 +46,8 @@ impl From<Halt> for Stop {
 
 /// The no-U-turn sampler (Hoffman and Gelman 2014), with multinomial selection that favours the
 /// newer half of the orbit (Betancourt 2017) and steps that are refined where needed.
+///
+/// Each transition draws its step size within 30% of the given one.
 #[derive(Clone, Debug)]
 pub struct Nuts {
     pub(crate) step_size: f64,
@@ -109,7 +115,8 @@ impl Nuts {
         self.integrator.refinement = refinement;
     }
 
-    /// One transition with the given momentum, taking every other random choice from `choices`.
+    /// One transition with the given momentum and no jitter, taking every other random choice from
+    /// `choices`.
     ///
     /// # Panics
     /// If `momentum` and the point differ in length.
@@ -123,7 +130,7 @@ impl Nuts {
         self.tip.resize(point.position.len());
         self.tip.momentum.copy_from_slice(momentum);
         self.tip.place(point);
-        self.explore(density, point, choices)
+        self.explore(density, point, self.step_size, choices)
     }
 
     /// Doubles the orbit through `self.tip` until it stops, and moves `point` to a state on it.
@@ -131,11 +138,12 @@ impl Nuts {
         &mut self,
         density: &mut dyn LogDensity,
         point: &mut Point,
+        mut step_size: f64,
         choices: &mut impl Choices,
     ) -> (Transition, Stop) {
         let mut tally = self.begin();
         let (mut energy, mut weight) = (tally.initial_energy, 1.0);
-        let (mut depth, mut step_size) = (0, self.step_size);
+        let mut depth = 0;
         let stop = loop {
             if choices.coin(0.5) {
                 swap(&mut self.tip, &mut self.tail);
@@ -262,6 +270,7 @@ impl Kernel for Nuts {
         rng: &mut ChainRng,
     ) -> Transition {
         self.tip.launch(point, rng);
-        self.explore(density, point, rng).0
+        let step_size = jittered(self.step_size, JITTER, rng);
+        self.explore(density, point, step_size, rng).0
     }
 }

@@ -134,7 +134,11 @@ fn line_search(density: &mut dyn LogDensity, from: &Point, direction: &[f64]) ->
         let gain = trial.log_density - from.log_density;
         let beats_best = (best.as_ref()).is_none_or(|best| trial.log_density > best.log_density);
         if trial.is_finite() && gain >= WOLFE.0 * length * slope && beats_best {
-            let leftover = if from.log_density < -ABYSS { 0.0 } else { WOLFE.1 };
+            let leftover = if from.log_density < -ABYSS {
+                0.0
+            } else {
+                WOLFE.1
+            };
             if length < first_length || dot(&trial.gradient, direction) <= leftover * slope {
                 return Some(trial);
             }

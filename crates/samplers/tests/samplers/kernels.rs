@@ -1,8 +1,9 @@
 //! Frozen kernels.
 
 use drawmill_samplers::{
-    ChainRng, Error, FrozenChain, Hmc, Kernel, Metric, MetropolisHastings, Mixture, Nuts, Proposal,
-    RandomWalk, Refinement, Run, Settings, SplitHmc, Transition, streams,
+    ChainRng, Error, FrozenChain, Hmc, Kernel, Metric, MetropolisHastings, Mixture, Nuts, Point,
+    Proposal, RandomWalk, Refinement, Run, Settings, SplitHmc, Transition, standard_normal,
+    streams,
 };
 use libm::{exp, log};
 use rand::RngExt;
@@ -88,14 +89,15 @@ fn exact_draws_stay_exact_and_move() {
 
 #[test]
 fn no_u_turn_is_missed_across_a_join() {
-    for hundredths in 5..=50 {
-        let nuts = Nuts::new(f64::from(hundredths) / 100.0).unwrap();
-        let start: Vec<f64> = (0..200).map(|index| [1.0, -1.0][index % 2]).collect();
-        let steps = transitions(unit_normal(200), nuts, &start, 40);
-        assert!(
-            steps.iter().all(|step| step.tree_depth <= 7),
-            "{hundredths}"
-        );
+    let (mut target, mut rng) = (unit_normal(200), streams(3).next().unwrap());
+    let normals = |rng: &mut ChainRng| [(); 200].map(|()| standard_normal(rng));
+    let mut point = Point::new(&mut target, &normals(&mut rng), true).unwrap();
+    for thousandths in (50..=500).step_by(2) {
+        let mut nuts = Nuts::new(f64::from(thousandths) / 1000.0).unwrap();
+        for _ in 0..10 {
+            let (step, _) = nuts.step_with(&mut target, &mut point, &normals(&mut rng), &mut rng);
+            assert!(step.tree_depth <= 7, "{step:?}");
+        }
     }
 }
 
@@ -223,4 +225,11 @@ fn unusable_kernels_are_refused() {
             "{error:?}"
         );
     }
+}
+
+#[test]
+fn nuts_does_not_stick_in_a_stiff_spot() {
+    // From here, steps of exactly this size are refined and then nearly all found irreversible.
+    let steps = transitions(raw_gamma(), Nuts::new(1.026).unwrap(), &[0.0752], 200);
+    assert!(steps.iter().any(|step| step.log_density > -1.5));
 }

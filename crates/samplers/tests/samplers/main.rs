@@ -4,6 +4,7 @@ mod allocation;
 mod kernels;
 mod runs;
 mod sample;
+mod stability;
 mod starts;
 mod targets;
 mod warmup;

@@ -243,3 +243,23 @@ fn chains_in_separate_modes_stay_apart_and_never_settle() {
         assert!(chain.positions.iter().all(|x| x * side > 0.0));
     }
 }
+
+#[test]
+fn a_poisson_regression_on_calendar_years_escapes_its_exponential_wall() {
+    let target = Target::new(2, |x, gradient| {
+        gradient.fill(0.0);
+        let rows = [(1900.0, 100.0), (2000.0, 400.0)].map(|(year, count)| {
+            let log_rate = x[0] + x[1] * year;
+            gradient[0] += count - libm::exp(log_rate);
+            gradient[1] += (count - libm::exp(log_rate)) * year;
+            count * log_rate - libm::exp(log_rate)
+        });
+        rows.iter().sum()
+    });
+    for slope in [0.01, 0.1, 0.2, 0.34] {
+        let sample = Sample::new(&target, starting_at(&[1.0, slope], seeded(1)), 1000);
+        // Under flat priors, each year's rate is Gamma(count, 1).
+        sample.assert_mean(|x| libm::exp(x[0] + x[1] * 2000.0), 400.0, 0.6);
+        assert!(sample.evaluations < 12_000, "{}", sample.evaluations);
+    }
+}
