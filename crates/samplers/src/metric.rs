@@ -1,10 +1,10 @@
 //! The affine map that whitens a posterior.
 
+use drawmill_math::dense::{cholesky, divide_by_lower, divide_by_lower_transposed};
 use drawmill_math::vector::{add_rows, axpy, dot, dot_rows};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::linalg::{cholesky, solve_lower, solve_lower_transposed};
 
 /// How far given directions may be from orthonormal, and a given covariance from symmetric.
 const INPUT_TOLERANCE: f64 = 1e-9;
@@ -75,7 +75,7 @@ impl Metric {
             pairs().all(|(i, j)| (correlation(i, j) - correlation(j, i)).abs() <= INPUT_TOLERANCE);
         let mut factor: Vec<f64> = pairs().map(|(i, j)| correlation(i, j)).collect();
         Error::require(
-            symmetric && cholesky(dimension, &mut factor),
+            symmetric && cholesky(&mut factor, dimension),
             "the covariance",
             "not usable",
             "finite, symmetric and positive definite",
@@ -219,7 +219,9 @@ impl Metric {
             *entry /= scale;
         }
         match &self.mixing {
-            Mixing::Dense { factor } => solve_lower(factor, offset),
+            Mixing::Dense { factor } => {
+                divide_by_lower_transposed(offset, factor, self.dimension())
+            }
             _ => self.unstretch(offset),
         }
     }
@@ -243,7 +245,7 @@ impl Metric {
     /// Turns a gradient in `z` into one in `x` in place.
     pub(crate) fn restore_gradient(&self, gradient: &mut [f64]) {
         match &self.mixing {
-            Mixing::Dense { factor } => solve_lower_transposed(factor, gradient),
+            Mixing::Dense { factor } => divide_by_lower(gradient, factor, self.dimension()),
             _ => self.unstretch(gradient),
         }
         for (slope, scale) in gradient.iter_mut().zip(&self.scales) {

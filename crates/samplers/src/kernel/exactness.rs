@@ -193,7 +193,7 @@ impl Trial {
             density,
             step_size: rng.random_range(0.25..1.2),
             depth: if index.is_multiple_of(7) { 2 } else { 3 },
-            refinement: [Refinement::NONE, Refinement::new(3, 0.5).unwrap()][index % 2],
+            refinement: [Refinement::NONE, Refinement::new(5, 0.5).unwrap()][index % 2],
         }
     }
 

@@ -14,6 +14,10 @@ pub(super) const DIVERGENT_ENERGY: f64 = 1000.0;
 /// Halvings of a step that ended in zero density, to see the density near its edge.
 const EDGE_BISECTIONS: usize = 10;
 
+/// Halvings before a step is given up as having left the support. Often a finer step turns back in
+/// time, and without trying it a chain would stick wherever the density falls steeply to an edge.
+const EDGE_LEVELS: u32 = 3;
+
 /// The most halvings that may be asked for: 4096 small steps for one.
 const MAX_LEVELS: u32 = 12;
 
@@ -236,6 +240,9 @@ impl Integrator {
             step.apply(density, start, to);
             self.leapfrog_count = self.leapfrog_count.saturating_add(1);
             if !to.energy.is_finite() {
+                if level < self.refinement.levels.min(EDGE_LEVELS) {
+                    return Attempt::Rough;
+                }
                 return diagnose(density, start, to, &mut self.probe);
             }
             (lowest, highest) = (lowest.min(to.energy), highest.max(to.energy));

@@ -14,7 +14,7 @@ use crate::{ChainRng, Choices, Error};
 const MAX_LOG_WEIGHT: f64 = 600.0;
 
 /// Each transition draws its step within this share of the given one. With a fixed step, there are
-/// stiff spots from which every refined step is irreversible, and a chain would stick there.
+/// stiff spots from which most refined steps are irreversible, and a chain would linger there.
 const JITTER: f64 = 0.3;
 
 /// Why an orbit stopped growing.

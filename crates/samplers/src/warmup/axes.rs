@@ -1,8 +1,9 @@
 //! The stretches that best whiten a set of positions and gradients.
 
+use drawmill_math::dense::{cholesky, divide_by_lower};
 use drawmill_math::vector::{add_rows, dot};
 
-use crate::linalg::{cholesky, outer_sum, project, solve_lower_transposed, symmetric_eigen};
+use crate::linalg::{outer_sum, project, symmetric_eigen};
 
 /// Added to the diagonal of a covariance in proportion, just enough to outweigh rounding.
 const RIDGE: f64 = 1e-12;
@@ -20,11 +21,11 @@ impl Axes {
     pub fn fit(size: usize, positions: &[f64], gradients: &[f64]) -> Option<Self> {
         // With Cov(g) = R R' and R' Cov(x) R = V D V', it is R'^-1 V sqrt(D) V' R^-1.
         let mut factor = scatter(size, gradients);
-        cholesky(size, &mut factor).then_some(())?;
+        cholesky(&mut factor, size).then_some(())?;
         let half = project(size, &factor, &scatter(size, positions));
         let (values, mut vectors) = symmetric_eigen(size, project(size, &half, &factor))?;
         for vector in vectors.chunks_exact_mut(size) {
-            solve_lower_transposed(&factor, vector);
+            divide_by_lower(vector, &factor, size);
         }
         let floor = f64::EPSILON * values.iter().copied().fold(0.0, f64::max);
         let covariance = outer_sum(size, &vectors, |row| values[row].max(floor).sqrt());

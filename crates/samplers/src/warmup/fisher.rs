@@ -1,10 +1,12 @@
 //! Choosing a diagonal, low-rank or dense metric by held-out Fisher divergence against cost.
 
+use drawmill_math::dense::cholesky;
+
 use super::axes::Axes;
 use super::standardized::Standardized;
 use super::window::Window;
 use crate::cost::{Costs, MATRIX_ENTRY};
-use crate::linalg::{cholesky, outer_sum, project};
+use crate::linalg::{outer_sum, project};
 use crate::metric::Mixing;
 use crate::{Metric, MetricKind};
 
@@ -148,7 +150,7 @@ fn mixing(axes: Axes, kind: MetricKind, basis: Option<Vec<f64>>, length: usize) 
     let MetricKind::LowRank(rank) = kind else {
         let variance = |row: usize| axes.stretches[row] * axes.stretches[row];
         let mut factor = outer_sum(length, &axes.directions, variance);
-        return cholesky(length, &mut factor).then_some(Mixing::Dense { factor });
+        return cholesky(&mut factor, length).then_some(Mixing::Dense { factor });
     };
     Some(Mixing::LowRank {
         directions: match basis {

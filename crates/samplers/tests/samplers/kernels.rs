@@ -228,8 +228,16 @@ fn unusable_kernels_are_refused() {
 }
 
 #[test]
-fn nuts_does_not_stick_in_a_stiff_spot() {
-    // From here, steps of exactly this size are refined and then nearly all found irreversible.
-    let steps = transitions(raw_gamma(), Nuts::new(1.026).unwrap(), &[0.0752], 200);
-    assert!(steps.iter().any(|step| step.log_density > -1.5));
+fn nuts_does_not_stick_where_the_density_falls_steeply_to_an_edge() {
+    // Steps from here must be refined, and an unrefined step back would leave the support.
+    let (spot, nuts) = ([0.0752], Nuts::new(1.026).unwrap());
+    let mut chain = FrozenChain::new(raw_gamma(), Metric::identity(1), nuts, &spot).unwrap();
+    let mut rng = streams(4).next().unwrap();
+    let escapes = (0..10_000).filter(|_| {
+        chain.move_to(&spot).unwrap();
+        chain.step(&mut rng);
+        chain.position() != spot
+    });
+    let escapes = escapes.count();
+    assert!(escapes > 5000, "{escapes}");
 }

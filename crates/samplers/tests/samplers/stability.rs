@@ -19,7 +19,7 @@ fn each_sampler_repeats_its_bits() {
         (17717, -0.9063502664992856),
         (17717, -0.9063502664992856),
         (12092, -1.6665455886198972),
-        (20466, 1.7307861875277293),
+        (20466, 1.730786187527732),
     ];
     assert_eq!(SAMPLERS.map(of), expected);
 }
@@ -28,6 +28,6 @@ fn each_sampler_repeats_its_bits() {
 fn dense_and_low_rank_metrics_repeat_their_bits() {
     let targets = [autoregression(20, 0.9), equicorrelated(90, 0.5)];
     let of = |target| fingerprint(Sample::new(&target, seeded(0), 100));
-    let expected = [(2454, -0.013306697387183875), (3193, 0.8988439538045091)];
+    let expected = [(2454, -0.013306697387187268), (3193, 0.8988439538045386)];
     assert_eq!(targets.map(of), expected);
 }
