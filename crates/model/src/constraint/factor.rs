@@ -27,10 +27,6 @@ impl Batch {
         self.places().filter(|(_, row, column)| column < row)
     }
 
-    fn index(self, (element, row, column): (usize, usize, usize)) -> usize {
-        element * self.element_len() + row + column * self.rows
-    }
-
     /// An entry's place in `below_by_rows`.
     fn index_below(self, (element, row, column): (usize, usize, usize)) -> usize {
         element * below(self.rows) + below(row) + column

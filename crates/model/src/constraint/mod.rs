@@ -94,10 +94,14 @@ impl Batch {
         (0..self.count).flat_map(in_element)
     }
 
+    /// An entry's place in storage.
+    fn index(self, (element, row, column): (usize, usize, usize)) -> usize {
+        element * self.element_len() + row + column * self.rows
+    }
+
     /// The transpose of each matrix in `values`.
     fn transpose(self, values: &Expr) -> Expr {
-        let source =
-            |(element, column, row)| element * self.element_len() + row + column * self.rows;
+        let source = |(element, column, row)| self.index((element, row, column));
         values.gather_all(self.transposed().places().map(source))
     }
 }
@@ -209,13 +213,7 @@ impl Constraint {
             Self::PositiveOrdered => vector::steps(value, batch).ln(),
             Self::Simplex | Self::ColumnStochastic => vector::free_of_zero_sum(&value.ln(), batch),
             Self::SumToZeroVector => vector::free_of_zero_sum(value, batch),
-            Self::SumToZeroMatrix => {
-                let fewer_rows = Batch {
-                    rows: batch.rows - 1,
-                    ..batch
-                };
-                vector::free_of_zero_sum_rows(&vector::free_of_zero_sum(value, batch), fewer_rows)
-            }
+            Self::SumToZeroMatrix => vector::free_of_zero_sum_matrix(value, batch),
             Self::RowStochastic => vector::free_of_zero_sum_rows(&value.ln(), batch),
             Self::CholeskyCorrelation => factor::free_of_correlation_factor(value, batch),
             Self::CholeskyCovariance => factor::free_of_covariance_factor(value, batch),

@@ -85,15 +85,39 @@ pub(super) fn free_of_zero_sum(value: &Expr, batch: Batch) -> Expr {
     Helmert::new(batch.rows, true).of(value, batch.count * batch.columns)
 }
 
+/// The vector's transform along both axes. Stan's coordinates then move the first row and the first
+/// column to the end.
 pub(super) fn zero_sum_matrix(free: &Expr, batch: Batch) -> Expr {
     let narrow = Batch {
         columns: batch.columns - 1,
         ..batch
     };
     let flipped = narrow.transpose(&zero_sum(free, narrow));
-    batch
+    let balanced = batch
         .transposed()
-        .transpose(&zero_sum(&flipped, batch.transposed()))
+        .transpose(&zero_sum(&flipped, batch.transposed()));
+    rotate(&balanced, batch, [1, 1])
+}
+
+pub(super) fn free_of_zero_sum_matrix(value: &Expr, batch: Batch) -> Expr {
+    let balanced = rotate(value, batch, [batch.rows - 1, batch.columns - 1]);
+    let short = Batch {
+        rows: batch.rows - 1,
+        ..batch
+    };
+    free_of_zero_sum_rows(&free_of_zero_sum(&balanced, batch), short)
+}
+
+/// Moves as many leading rows and columns of each matrix to its end.
+fn rotate(values: &Expr, batch: Batch, [rows, columns]: [usize; 2]) -> Expr {
+    let source = |(element, row, column)| {
+        batch.index((
+            element,
+            (row + rows) % batch.rows,
+            (column + columns) % batch.columns,
+        ))
+    };
+    values.gather_all(batch.places().map(source))
 }
 
 pub(super) fn free_of_zero_sum_rows(value: &Expr, batch: Batch) -> Expr {

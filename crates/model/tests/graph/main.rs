@@ -1,5 +1,6 @@
 //! Expressions, their gradients and the compiled executor, against each other.
 
+mod algebra;
 mod cases;
 mod messages;
 mod random;
