@@ -77,6 +77,9 @@ impl<'a> Variable<'a> {
 pub struct VariableSummary {
     /// The variable's name.
     pub name: String,
+    /// What the table shows in place of the name, such as `effect[Oslo]`. The caller may set it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
     /// The posterior mean.
     pub mean: f64,
     /// The posterior standard deviation.
@@ -136,6 +139,7 @@ impl VariableSummary {
         };
         Self {
             name: variable.name.clone(),
+            label: None,
             mean: mean.estimate,
             sd: sd.estimate,
             median: draws.order().quantile(0.5),
@@ -160,6 +164,7 @@ impl VariableSummary {
     fn undefined(variable: &Variable, reason: Undefined) -> Self {
         Self {
             name: variable.name.clone(),
+            label: None,
             mean: f64::NAN,
             sd: f64::NAN,
             median: f64::NAN,
@@ -215,9 +220,11 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// The variable called `name`.
+    /// The variable called `name`, or else the one labelled so.
     pub fn get(&self, name: &str) -> Option<&VariableSummary> {
-        self.variables.iter().find(|variable| variable.name == name)
+        let mut rows = self.variables.iter();
+        let named = rows.clone().find(|row| row.name == name);
+        named.or_else(|| rows.find(|row| row.label.as_deref() == Some(name)))
     }
 
     /// The table alone, for printing.

@@ -191,7 +191,7 @@ fn cells(row: &VariableSummary) -> Line {
         _ => text,
     };
     let cells = [
-        printable(&row.name),
+        printable(row.label.as_ref().unwrap_or(&row.name)),
         moment(row.mean),
         measured(moment(row.mcse_mean)),
         moment(row.sd),

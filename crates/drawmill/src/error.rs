@@ -21,6 +21,15 @@ pub enum Error {
     /// A data file is at fault.
     #[error(transparent)]
     Data(#[from] drawmill_formats::DataError),
+    /// A Stan program, or its data, is at fault.
+    #[error(transparent)]
+    Stan(#[from] drawmill_stan::Error),
+    /// A run folder, a file of draws or an export could not be read or written.
+    #[error(transparent)]
+    File(#[from] drawmill_formats::FileError),
+    /// An event written as text is at fault.
+    #[error(transparent)]
+    Event(#[from] crate::EventError),
     /// Nothing has this name.
     #[error("there is no `{name}`; there are {known}")]
     UnknownName {
@@ -38,6 +47,15 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether the model, the data or a setting is at fault, rather than the machine or the code.
+    pub fn is_bad_input(&self) -> bool {
+        match self {
+            Self::File(error) => error.is_bad_input(),
+            Self::Sampler(drawmill_samplers::Error::Panicked { .. }) | Self::Threads(_) => false,
+            _ => true,
+        }
+    }
+
     /// `name` is none of the `known` names and shapes.
     pub(crate) fn unknown<'a>(
         name: &str,

@@ -3,10 +3,11 @@
 use std::ops::Deref;
 
 use drawmill_diagnostics::Summary;
-use drawmill_samplers::{RunState, Tuning};
+use drawmill_samplers::{RunState, Settings, Tuning};
 use serde::{Deserialize, Serialize};
 
-use crate::Posterior;
+use crate::sampling::Length;
+use crate::{Overview, Posterior};
 
 /// Wall-clock phases that add up to a run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,7 +29,8 @@ pub struct Fit {
     pub(crate) summary: Summary,
     pub(crate) positions: Vec<Vec<f64>>,
     pub(crate) state: RunState,
-    pub(crate) seed: u64,
+    pub(crate) settings: Settings,
+    pub(crate) length: Length,
     pub(crate) tuning: Option<Tuning>,
     pub(crate) gradients: u64,
     pub(crate) rejections: usize,
@@ -40,6 +42,19 @@ impl Fit {
     /// The statistics of every variable, and the verdict. Print it for a table.
     pub fn summary(&self) -> &Summary {
         &self.summary
+    }
+
+    /// The summary with the seed, the work and the time, to print or to serialise.
+    pub fn overview(&self) -> Overview {
+        Overview {
+            summary: self.summary.clone(),
+            complete: self.complete,
+            seed: Some(self.seed()),
+            gradients: Some(self.gradients),
+            rejections: Some(self.rejections),
+            seconds: Some(self.seconds),
+            probabilities: Vec::new(),
+        }
     }
 
     /// Whether the verdict is that the draws can be trusted.
@@ -54,7 +69,7 @@ impl Fit {
 
     /// The seed, given or drawn. It repeats the run bit for bit.
     pub fn seed(&self) -> u64 {
-        self.seed
+        self.settings.seed
     }
 
     /// The evaluations of the density, with its gradient or not, starts and warm-up included.

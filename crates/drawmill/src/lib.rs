@@ -22,6 +22,9 @@
 mod error;
 mod event;
 mod fit;
+mod folder;
+mod overview;
+mod point;
 mod posterior;
 mod sampling;
 
@@ -36,7 +39,11 @@ pub use diagnostics::{Estimate, Summary};
 pub use error::Error;
 pub use event::{Event, EventError};
 pub use fit::{Fit, Seconds};
+pub use folder::{SavedFit, Source};
+pub use formats::{Data, Missing, RunFolder};
 pub use model::{LogDensity, Model, check_gradient, distributions};
+pub use overview::{Overview, Probability};
+pub use point::{Evaluation, Point};
 pub use posterior::{Draw, Posterior, Support};
 pub use samplers::Sampler;
 pub use sampling::{Sampling, sample, sample_density};

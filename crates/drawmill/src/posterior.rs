@@ -8,10 +8,10 @@ use std::sync::OnceLock;
 use drawmill_diagnostics::{
     self as diagnostics, Bounds, Draws, Estimate, Role, Summary, Transitions,
 };
-use drawmill_formats::{Block, DrawTable, Variable};
+use drawmill_formats::{Block, Chain, DrawTable, Variable};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Error, Event};
 
 /// What a variable's declaration says of its values.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,7 +26,8 @@ pub struct Support {
 
 /// The draws of all variables in all chains.
 ///
-/// An entry of a vector or a matrix is named with indices from 1, as in `beta[2]` or `m[2,1]`.
+/// An entry of a vector or a matrix is named with indices from 1, as in `beta[2]` or `m[2,1]`, or
+/// with labels from the data, as in `effect[Oslo]`.
 #[derive(Clone, Debug)]
 pub struct Posterior {
     pub(crate) table: DrawTable<'static>,
@@ -98,44 +99,53 @@ impl Posterior {
     /// The statistics of every variable, with credible sets that hold `level` of the posterior, and
     /// the verdict on these draws.
     pub fn summarize(&self, level: f64) -> Result<Summary, Error> {
-        let described = self.table.layout().zip(&self.supports);
-        let variables = described.flat_map(|((first, variable), support)| {
-            variable
-                .element_names()
-                .enumerate()
-                .map(move |(entry, name)| diagnostics::Variable {
-                    name,
-                    chains: self.chains_at(first + entry),
-                    role: role(variable, support, entry),
-                    bounds: Bounds::new(
-                        support.lower.unwrap_or(f64::NEG_INFINITY),
-                        support.upper.unwrap_or(f64::INFINITY),
-                    ),
-                })
-        });
-        let variables: Vec<_> = variables.collect();
-
         let flags = |column: &[f64]| column.iter().map(|&flag| flag != 0.0).collect();
-        let chains = self.table.chains.iter();
-        let divergent: Vec<Vec<bool>> = chains
-            .clone()
+        let divergent: Vec<Vec<bool>> = (self.table.chains.iter())
             .map_while(|chain| chain.statistic("divergent__").map(flags))
             .collect();
-        let transitions = chains.zip(&divergent).map(|(chain, divergent)| {
-            // A chain that took no leapfrog step has no kinetic energy to judge.
-            let steps = chain.statistic("n_leapfrog__");
-            let hamiltonian = steps.is_none_or(|steps| steps.iter().any(|&steps| steps > 0.0));
-            let energy = chain
-                .statistic("energy__")
-                .filter(|_| hamiltonian)
-                .unwrap_or_default();
-            Transitions { divergent, energy }
-        });
-        Ok(diagnostics::summarize(
-            &variables,
-            &transitions.collect::<Vec<_>>(),
-            level,
-        )?)
+        let transitions: Vec<Transitions> = (self.table.chains.iter().zip(&divergent))
+            .map(|(chain, divergent)| Transitions {
+                divergent,
+                energy: energy(chain),
+            })
+            .collect();
+        let mut summary = diagnostics::summarize(&self.scalars(), &transitions, level)?;
+        // The verdict has spoken of entries by their labels. Programs find them by their indices.
+        for (first, variable) in self.table.layout() {
+            if self.table.has_labels(variable) {
+                for (row, name) in summary.variables[first..]
+                    .iter_mut()
+                    .zip(variable.element_names())
+                {
+                    row.label = Some(std::mem::replace(&mut row.name, name));
+                }
+            }
+        }
+        Ok(summary)
+    }
+
+    /// Every entry of every variable, named by its labels where it has any.
+    fn scalars(&self) -> Vec<diagnostics::Variable<'_>> {
+        let mut scalars = Vec::new();
+        for ((first, variable), support) in self.table.layout().zip(&self.supports) {
+            let bounds = Bounds::new(
+                support.lower.unwrap_or(f64::NEG_INFINITY),
+                support.upper.unwrap_or(f64::INFINITY),
+            );
+            let names = self.table.labelled_names(variable).enumerate();
+            scalars.extend(names.map(|(entry, name)| diagnostics::Variable {
+                name,
+                chains: self.chains_at(first + entry),
+                role: role(variable, support, entry),
+                bounds,
+            }));
+        }
+        scalars
+    }
+
+    /// The posterior probability of an event written as text, such as `0 < beta[2] < 1`.
+    pub fn probability_of(&self, event: &str) -> Result<Estimate, Error> {
+        Ok(Event::parse(event, &self.table)?.probability(&self.table)?)
     }
 
     pub(crate) fn chains_at(&self, column: usize) -> Vec<&[f64]> {
@@ -148,12 +158,10 @@ impl Posterior {
 
     fn column(&self, name: &str) -> Option<usize> {
         let columns = self.columns.get_or_init(|| {
-            self.table
-                .variables
-                .iter()
-                .flat_map(Variable::element_names)
-                .zip(0..)
-                .collect()
+            let variables = self.table.variables.iter();
+            let labelled = variables.clone().flat_map(|v| self.table.labelled_names(v));
+            let indexed = variables.flat_map(Variable::element_names);
+            labelled.zip(0..).chain(indexed.zip(0..)).collect()
         });
         columns
             .get(name)
@@ -168,6 +176,14 @@ impl Posterior {
             variables.map(|variable| (&*variable.name, &*variable.shape)),
         )
     }
+}
+
+/// A chain that took no leapfrog step has no kinetic energy to judge.
+fn energy<'a>(chain: &'a Chain) -> &'a [f64] {
+    let steps = chain.statistic("n_leapfrog__");
+    let hamiltonian = steps.is_none_or(|steps| steps.iter().any(|&steps| steps > 0.0));
+    let energy = chain.statistic("energy__").filter(|_| hamiltonian);
+    energy.unwrap_or_default()
 }
 
 fn role(variable: &Variable, support: &Support, entry: usize) -> Role {

@@ -18,6 +18,8 @@ pub const STATISTICS: [&str; 7] = [
     "energy__",
 ];
 
+const BRACKETS: [&str; 3] = ["[", ",", "]"];
+
 /// The part of a model that declares a variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -76,17 +78,25 @@ impl Variable {
 
     /// The names of its columns, such as `m[2,1]`.
     pub fn element_names(&self) -> impl Iterator<Item = String> {
-        self.names_joined(["[", ",", "]"])
+        self.names_with(BRACKETS, |_| None)
     }
 
-    /// The names of its columns, with these marks before, between and after the indices.
-    pub(crate) fn names_joined(&self, marks: [&'static str; 3]) -> impl Iterator<Item = String> {
+    /// The names of its columns, with these `marks` before, between and after the indices, and
+    /// the `labels` of an axis in place of its numbers.
+    pub(crate) fn names_with<'a>(
+        &self,
+        marks: [&'static str; 3],
+        labels: impl Fn(usize) -> Option<&'a [String]>,
+    ) -> impl Iterator<Item = String> {
         let [open, between, close] = marks;
         (0..self.width()).map(move |column| {
             let mut name = self.name.clone();
             for (axis, index) in self.indices(column).enumerate() {
                 name += if axis == 0 { open } else { between };
-                name += &(index + 1).to_string();
+                match labels(axis) {
+                    Some(labels) => name += &labels[index],
+                    None => name += &(index + 1).to_string(),
+                }
             }
             name + if self.shape.is_empty() { "" } else { close }
         })
@@ -152,5 +162,15 @@ impl DrawTable<'_> {
     pub fn labels_of(&self, variable: &Variable, axis: usize) -> Option<&[String]> {
         let labels = self.labels.get(variable.labelled_by.get(axis)?.as_ref()?)?;
         (Some(&labels.len()) == variable.shape.get(axis)).then_some(labels)
+    }
+
+    /// Whether any dimension of a variable has labels.
+    pub fn has_labels(&self, variable: &Variable) -> bool {
+        (0..variable.shape.len()).any(|axis| self.labels_of(variable, axis).is_some())
+    }
+
+    /// The names of a variable's columns with labels for indices, such as `m[Oslo,1]`.
+    pub fn labelled_names(&self, variable: &Variable) -> impl Iterator<Item = String> {
+        variable.names_with(BRACKETS, |axis| self.labels_of(variable, axis))
     }
 }

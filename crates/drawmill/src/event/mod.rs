@@ -13,8 +13,14 @@ use std::ops::Range;
 
 use drawmill_diagnostics::Estimate;
 use drawmill_formats::{Chain, DrawTable};
+use drawmill_model::Model;
+
+use crate::sampling::empty_posterior;
 
 /// A condition on a model's variables, ready to be tested on each draw.
+///
+/// It has comparisons (also chained, as in `0 < x < 1`), `and`, `or`, `not`, arithmetic with `^`,
+/// common functions, and entries by index or label, as in `m[2,1]` and `effect[Oslo]`.
 #[derive(Clone, Debug)]
 pub struct Event {
     text: String,
@@ -64,6 +70,16 @@ impl Event {
         let steps = parser::parse(text, table)?;
         let text = text.to_owned();
         Ok(Self { text, steps })
+    }
+
+    /// Reads `text` for the variables of `model`, so that a slip costs no sampling.
+    pub fn for_model(text: &str, model: &Model) -> Result<Self, EventError> {
+        Self::parse(text, empty_posterior(model).table())
+    }
+
+    /// The event as it was written.
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
     /// The share of draws in which the event holds, with its Monte Carlo error. `table` must have

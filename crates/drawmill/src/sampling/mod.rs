@@ -13,7 +13,8 @@ use drawmill_samplers::{self as samplers, Kernel, Observer, Progress, Run, Sampl
 
 use crate::{Error, Fit};
 use record::Recorder;
-use stopping::Length;
+pub(crate) use stopping::Length;
+pub(crate) use variables::of_model as empty_posterior;
 
 /// More threads than this is surely a mistake, and each takes memory for its stack.
 const MAX_THREADS: usize = 1024;

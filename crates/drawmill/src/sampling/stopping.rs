@@ -21,8 +21,8 @@ const GROWTH: (f64, f64) = (1.3, 4.0);
 /// How many of the worst parameters are looked at before all are.
 const LAGGARDS: usize = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Length {
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub(crate) enum Length {
     /// Until the verdict's thresholds are met.
     Sufficient,
     Ess(f64),

@@ -6,7 +6,7 @@ use drawmill_model::{Layout, LogDensity, Model, Parameter};
 use crate::{Posterior, Support};
 
 /// A model's variables, with no chains yet.
-pub(super) fn of_model(model: &Model) -> Posterior {
+pub(crate) fn of_model(model: &Model) -> Posterior {
     let parts = model.parts();
     let (mut table, mut supports) = (DrawTable::default(), Vec::new());
     for (index, layout) in model.layouts().enumerate() {

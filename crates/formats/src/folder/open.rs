@@ -17,12 +17,11 @@ use crate::{BoundData, Data, Declaration, FileError, Kind, StanCsv, Variable, re
 pub struct SavedRun<R> {
     /// The model's name.
     pub model: String,
-    /// The draws, the seed, and whether the run is complete.
-    pub draws: StanCsv,
     /// The caller's record of the settings and results.
     pub run: R,
     path: PathBuf,
-    dimension: usize,
+    /// The unconstrained numbers of one chain.
+    coordinates: usize,
     data_kinds: BTreeMap<String, Kind>,
 }
 
@@ -40,7 +39,7 @@ impl<R: DeserializeOwned> SavedRun<R> {
     }
 
     /// Reads the manifest and the draws. The other files are read on request.
-    pub fn open(path: impl Into<PathBuf>) -> Result<Self, FileError> {
+    pub fn open(path: impl Into<PathBuf>) -> Result<(Self, StanCsv), FileError> {
         let path = path.into();
         let manifest: Manifest<R> = read_manifest(&path)?;
         let mut files = Vec::new();
@@ -58,14 +57,14 @@ impl<R: DeserializeOwned> SavedRun<R> {
         draws.seed = Some(manifest.seed);
         draws.table.variables = manifest.variables;
         draws.table.labels = manifest.labels;
-        Ok(Self {
+        let run = Self {
             model: manifest.model,
-            draws,
             run: manifest.run,
             path,
-            dimension: manifest.dimension,
+            coordinates: manifest.dimension.saturating_mul(draws.table.draws()),
             data_kinds: manifest.data,
-        })
+        };
+        Ok((run, draws))
     }
 
     /// The Stan program, if the model had one.
@@ -89,8 +88,7 @@ impl<R: DeserializeOwned> SavedRun<R> {
     pub fn unconstrained(&self, chain: usize) -> Result<Vec<f64>, FileError> {
         let path = self.path.join(unconstrained_file(chain + 1));
         let bytes = fs::read(&path).map_err(FileError::reading(&path))?;
-        let count = self.dimension.saturating_mul(self.draws.table.draws());
-        match bytes.as_chunks().0.get(..count) {
+        match bytes.as_chunks().0.get(..self.coordinates) {
             Some(values) => Ok(values.iter().copied().map(f64::from_le_bytes).collect()),
             None => Err(FileError::malformed(&path, None, "the file is cut short")),
         }

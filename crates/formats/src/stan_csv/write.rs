@@ -116,7 +116,7 @@ fn write_header(text: &mut Vec<u8>, variables: &[Variable]) -> io::Result<()> {
     text.extend_from_slice(STATISTICS.join(",").as_bytes());
     for name in variables
         .iter()
-        .flat_map(|v| v.names_joined([".", ".", ""]))
+        .flat_map(|v| v.names_with([".", ".", ""], |_| None))
     {
         write!(text, ",{name}")?;
     }

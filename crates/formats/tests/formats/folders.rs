@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use drawmill_formats::{DrawTable, FileError, RunContents, RunFolder, SavedRun};
+use drawmill_formats::{DrawTable, FileError, RunContents, RunFolder, SavedRun, StanCsv};
 
 use crate::support::*;
 
@@ -27,8 +27,8 @@ fn saved(parent: &Path, complete: bool) -> PathBuf {
     save(folder, &small_table(), complete).unwrap()
 }
 
-fn open(path: &Path) -> Result<SavedRun<String>, FileError> {
-    SavedRun::open(path)
+fn open(path: &Path) -> Result<StanCsv, FileError> {
+    Ok(SavedRun::<String>::open(path)?.1)
 }
 
 #[test]
@@ -36,9 +36,9 @@ fn a_moved_folder_gives_back_all_that_was_saved() {
     let parent = tempfile::tempdir().unwrap();
     let path = parent.path().join("moved");
     fs::rename(saved(parent.path(), true), &path).unwrap();
-    let run = open(&path).unwrap();
-    assert_eq!(run.draws.table, small_table());
-    assert_eq!((run.draws.seed, run.draws.complete), (Some(u64::MAX), true));
+    let (run, draws) = SavedRun::<String>::open(&path).unwrap();
+    assert_eq!(draws.table, small_table());
+    assert_eq!((draws.seed, draws.complete), (Some(u64::MAX), true));
     assert_eq!((&*run.model, &*run.run), ("small", "the caller's record"));
     assert_eq!(run.program().unwrap().unwrap(), "model {}\n");
     assert_eq!(values(&run.data().unwrap(), "g", &[3]), [2.0, 1.0, 2.0]);
@@ -54,7 +54,7 @@ fn a_run_is_never_overwritten() {
         RunFolder::create(path.join("data.json")),
         &["never overwritten"],
     );
-    assert_eq!(open(&path).unwrap().draws.table, small_table());
+    assert_eq!(open(&path).unwrap().table, small_table());
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn a_claim_excludes_others_and_leaves_no_trace_if_unused() {
 fn an_interrupted_run_is_marked_in_the_folder_and_in_each_chain() {
     let parent = tempfile::tempdir().unwrap();
     let path = saved(parent.path(), false);
-    assert!(!open(&path).unwrap().draws.complete);
+    assert!(!open(&path).unwrap().complete);
     assert!(
         !drawmill_formats::read_chains(&[path.join("chain_2.csv")])
             .unwrap()
@@ -97,7 +97,7 @@ fn unknown_keys_are_ignored_but_a_newer_format_is_refused() {
     let manifest = fs::read_to_string(path.join("run.json")).unwrap();
     let rewrite = |to| fs::write(path.join("run.json"), manifest.replace("\"format\": 1", to));
     rewrite("\"format\": 1, \"checkpoint\": {}").unwrap();
-    assert_eq!(open(&path).unwrap().draws.table, small_table());
+    assert_eq!(open(&path).unwrap().table, small_table());
     rewrite("\"format\": 2").unwrap();
     assert_says(open(&path), &["format 2", "newer drawmill"]);
     rewrite("").unwrap();

@@ -1,0 +1,144 @@
+//! From a run folder, or CmdStan's files, to draws that can be questioned and exported.
+
+use std::fs;
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+
+use drawmill_diagnostics::{Problem, ProblemKind};
+use drawmill_formats::{self as formats, BoundData, FileError, SavedRun, StanCsv};
+
+use super::{Record, Remark};
+use crate::{Error, Overview, Posterior};
+
+/// Draws that were read from files. It answers all that a [`Posterior`] does.
+#[derive(Clone, Debug)]
+pub struct SavedFit {
+    posterior: Posterior,
+    seed: Option<u64>,
+    complete: bool,
+    notes: Vec<String>,
+    /// `None` for CSV files on their own.
+    folder: Option<SavedRun<Record>>,
+}
+
+impl SavedFit {
+    /// Opens a run folder, a folder of Stan CSV files, or one such file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        if SavedRun::<Record>::is_at(path) {
+            let (folder, draws) = SavedRun::open(path)?;
+            Ok(Self::new(draws, Some(folder)))
+        } else if path.is_dir() {
+            Self::from_chains(&csv_files(path)?)
+        } else {
+            Self::from_chains(&[path])
+        }
+    }
+
+    /// Reads Stan CSV files with one chain in each, whichever sampler wrote them.
+    pub fn from_chains(paths: &[impl AsRef<Path> + Sync]) -> Result<Self, Error> {
+        Ok(Self::new(formats::read_chains(paths)?, None))
+    }
+
+    fn new(draws: StanCsv, folder: Option<SavedRun<Record>>) -> Self {
+        let supports = folder.as_ref().map(|folder| folder.run.supports.clone());
+        Self {
+            posterior: Posterior::new(draws.table, supports.unwrap_or_default()),
+            seed: draws.seed,
+            complete: draws.complete,
+            notes: draws.notes,
+            folder,
+        }
+    }
+
+    /// Whether the run reached its end, and its files are whole.
+    pub fn is_complete(&self) -> bool {
+        self.complete
+    }
+
+    /// What the user should be told about the reading, such as that a file was cut short.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The summary and the verdict, with credible sets that hold `level` of the posterior.
+    pub fn overview(&self, level: f64) -> Result<Overview, Error> {
+        let mut summary = self.summarize(level)?;
+        let verdict = &mut summary.verdict;
+        let record = self.folder.as_ref().map(|folder| &folder.run);
+        if let Some(record) = record {
+            verdict.problems.extend(record.problems.iter().map(problem));
+            verdict.notes.extend(record.notes.iter().map(problem));
+        }
+        // A run folder that is whole has already recorded why its run stopped.
+        if !self.complete && (record.is_none() || !self.notes.is_empty()) {
+            verdict.problems.push(problem(&Remark {
+                finding: "The files are incomplete: the run was stopped, or they were cut short."
+                    .into(),
+                advice: "Sample again, or find whole copies.".into(),
+            }));
+        }
+        Ok(Overview {
+            summary,
+            complete: self.complete,
+            seed: self.seed,
+            gradients: record.map(|record| record.gradients),
+            rejections: record.map(|record| record.rejections),
+            seconds: record.map(|record| record.seconds),
+            probabilities: Vec::new(),
+        })
+    }
+
+    /// Writes a new Zarr store for ArviZ, with the data if the run folder holds it.
+    pub fn export_zarr(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let data = self.folder.as_ref().map(SavedRun::data).transpose()?;
+        let data: BoundData = data.unwrap_or_default();
+        Ok(formats::export_zarr(path, self.table(), &data)?)
+    }
+
+    /// Writes all chains to one new CSV file, for R's posterior package.
+    pub fn export_table(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        Ok(formats::export_table(path, self.table())?)
+    }
+}
+
+impl Deref for SavedFit {
+    type Target = Posterior;
+
+    fn deref(&self) -> &Posterior {
+        &self.posterior
+    }
+}
+
+fn problem(remark: &Remark) -> Problem {
+    Problem {
+        kind: ProblemKind::Other,
+        variables: Vec::new(),
+        finding: remark.finding.clone(),
+        advice: remark.advice.clone(),
+    }
+}
+
+/// The CSV files in a folder, with `chain_2` before `chain_10`.
+fn csv_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
+    let path = folder.to_owned();
+    let entries = fs::read_dir(folder).and_then(|entries| entries.map(|e| Ok(e?.path())).collect());
+    let mut files: Vec<PathBuf> = match entries {
+        Ok(files) => files,
+        Err(cause) => return Err(FileError::Read { path, cause }),
+    };
+    files.retain(|file| {
+        file.extension()
+            .is_some_and(|end| end.eq_ignore_ascii_case("csv"))
+    });
+    files.sort_by_key(|file| (file.as_os_str().len(), file.clone()));
+    if files.is_empty() {
+        let cause = "this folder holds neither a run nor Stan CSV files".to_owned();
+        return Err(FileError::Malformed {
+            path,
+            line: None,
+            cause,
+        });
+    }
+    Ok(files)
+}
