@@ -22,6 +22,13 @@ pub struct Seconds {
     pub finish: f64,
 }
 
+impl Seconds {
+    /// The whole run.
+    pub fn total(&self) -> f64 {
+        self.prepare + self.warmup + self.sampling + self.finish
+    }
+}
+
 /// Draws, the verdict on them, and how they were made. It answers all that a [`Posterior`] does.
 #[derive(Clone, Debug)]
 pub struct Fit {
