@@ -22,8 +22,8 @@ pub use gradient_check::{GradientError, check_gradient};
 pub use graph::{evaluate, explain, gradient};
 pub use matrix::{Eigen, Matrix, Qr};
 pub use model::{
-    Constrainer, Derived, Generate, Layout, Model, ModelDensity, ModelError, Parameter, Parts,
-    Statement, Term,
+    Constrainer, Derived, Explain, Generate, Layout, Model, ModelDensity, ModelError, Parameter,
+    Parts, Statement, Term,
 };
 pub use ode::Ode;
 pub use program::{Executor, Program};

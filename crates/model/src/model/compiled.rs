@@ -73,6 +73,15 @@ impl LogDensity for ModelDensity {
             .iter()
             .map(|input| Some((input, position.split_off(..input.len())?)));
         let bindings: Vec<(&Expr, &[f64])> = bindings.collect::<Option<_>>()?;
+        if let Some(explain) = &model.parts.explain {
+            let parameters = model.parts.parameters.iter();
+            let values: Vec<Expr> = parameters
+                .map(|parameter| parameter.value.clone())
+                .collect();
+            if let Some(cause) = explain(&evaluate(&values, &bindings).ok()?) {
+                return Some(cause);
+            }
+        }
         let jacobians = model.parts.parameters.iter();
         let jacobians = jacobians.map(|parameter| {
             (

@@ -15,7 +15,7 @@ pub use compiled::{Constrainer, ModelDensity};
 pub use error::ModelError;
 pub use layout::Layout;
 pub use parameter::Parameter;
-pub use parts::{Derived, Generate, Parts, Statement, Term};
+pub use parts::{Derived, Explain, Generate, Parts, Statement, Term};
 
 use crate::{Expr, ExprError, Program, evaluate, gradient};
 

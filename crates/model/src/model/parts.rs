@@ -16,7 +16,12 @@ pub struct Parts {
     pub terms: Vec<Term>,
     /// Quantities that are computed from each draw, perhaps at random.
     pub generated: Option<Box<dyn Generate>>,
+    /// The front end's own account of a point that fails, which is preferred to the graph's.
+    pub explain: Option<Explain>,
 }
+
+/// Why there is no density where the parameters have these values, each in storage order.
+pub type Explain = Box<dyn Fn(&[Vec<f64>]) -> Option<String> + Send + Sync>;
 
 /// A named function of the parameters.
 #[derive(Clone, Debug)]
