@@ -11,6 +11,7 @@ mod graph;
 mod matrix;
 mod model;
 mod ode;
+mod optimize;
 mod program;
 
 pub use builder::{Builder, Prior};
@@ -19,11 +20,12 @@ pub use density::LogDensity;
 pub use distributions::{Distribution, Generator};
 pub use expr::{Domain, Expr, ExprError, MAX_LEN, Number, Operation, Scratch, Special};
 pub use gradient_check::{GradientError, check_gradient};
-pub use graph::{evaluate, explain, gradient};
+pub use graph::{evaluate, explain, gradient, substitute};
 pub use matrix::{Eigen, Matrix, Qr};
 pub use model::{
     Constrainer, Derived, Explain, Generate, Layout, Model, ModelDensity, ModelError, Parameter,
     Parts, Statement, Term,
 };
 pub use ode::Ode;
+pub use optimize::optimize;
 pub use program::{Executor, Program};

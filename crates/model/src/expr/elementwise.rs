@@ -1,7 +1,7 @@
 //! Functions that work entry by entry.
 
 use super::fold::{first_invalid, map_into};
-use super::simplify::simplify;
+use super::simplify::{by_group, simplify};
 use super::{Expr, ExprError, Kind, Op, Special};
 
 static POWER: Special = Special {
@@ -46,6 +46,7 @@ impl Expr {
         }
         let varying = arguments.iter().map(Self::len).max().unwrap_or(1);
         simplify(op, &arguments)
+            .or_else(|| by_group(op, &arguments))
             .unwrap_or_else(|| Self::folded(Kind::Map(op), &arguments, varying))
             .broadcast(len)
     }

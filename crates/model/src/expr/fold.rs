@@ -9,7 +9,7 @@ use super::{Expr, ExprError, Kind, MAX_LEN, Op, Scratch};
 
 impl Expr {
     /// A node, or its value if all its arguments are constant, or the error that one holds.
-    pub(super) fn folded(kind: Kind, arguments: &[Self], len: usize) -> Self {
+    pub(crate) fn folded(kind: Kind, arguments: &[Self], len: usize) -> Self {
         if let Some(invalid) = first_invalid(arguments) {
             return invalid;
         }

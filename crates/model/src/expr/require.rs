@@ -86,6 +86,10 @@ pub(crate) struct Requirement {
 }
 
 impl Requirement {
+    pub fn apply(&self, value: &Expr) -> Expr {
+        value.require(self.domain, self.what.clone())
+    }
+
     /// The error for the entry of `values` at `row`.
     pub fn violation(&self, values: &[f64], row: usize) -> ExprError {
         ExprError::Domain {

@@ -103,3 +103,18 @@ fn through_view(expr: &Expr, rule: impl Fn(&Expr) -> Option<Expr>) -> Option<Exp
         _ => rule(expr),
     }
 }
+
+/// A function of group effects and scalars alone, computed for each group and then gathered.
+pub(super) fn by_group<const N: usize>(op: Op, arguments: &[Expr; N]) -> Option<Expr> {
+    let mut columns = arguments.iter().filter(|argument| argument.len() > 1);
+    let first = columns.next()?;
+    let (kind @ Kind::Gather(indices), [source]) = (first.kind()?, first.arguments()) else {
+        return None;
+    };
+    let alike = |other: &Expr| other.kind() == Some(kind) && other.arguments()[0].len() == source.len();
+    if 2 * source.len() > first.len() || !columns.all(alike) {
+        return None;
+    }
+    let per_group = |argument: &Expr| if argument.len() > 1 { argument.arguments()[0].clone() } else { argument.clone() };
+    Some(Expr::map(op, arguments.each_ref().map(per_group)).gather_checked(indices.clone()))
+}

@@ -3,8 +3,12 @@
 mod gradient;
 mod listing;
 mod plain;
+mod rewrite;
 
 pub use gradient::gradient;
 pub use plain::{evaluate, explain};
 
-pub(crate) use listing::Listing;
+pub use rewrite::substitute;
+
+pub(crate) use listing::{Line, Listing};
+pub(crate) use rewrite::Rewrite;

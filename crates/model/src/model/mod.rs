@@ -17,7 +17,7 @@ pub use layout::Layout;
 pub use parameter::Parameter;
 pub use parts::{Derived, Explain, Generate, Parts, Statement, Term};
 
-use crate::{Expr, ExprError, Program, evaluate, gradient};
+use crate::{Expr, ExprError, Program, evaluate, gradient, optimize};
 
 /// A Bayesian model, ready to sample. A clone shares the original.
 #[derive(Clone)]
@@ -52,7 +52,7 @@ impl Model {
             .iter()
             .map(|parameter| &parameter.log_jacobian);
         let terms = parts.terms.iter().map(|term| &term.log_density);
-        let log_density = total(jacobians.chain(terms).map(Expr::sum).collect());
+        let log_density = optimize(&total(jacobians.chain(terms).map(Expr::sum).collect()));
 
         let compile = |place: &str, outputs: &[Expr]| match Program::compile(&inputs, outputs) {
             Ok(program) => Ok(Arc::new(program)),

@@ -2,6 +2,7 @@
 
 mod algebra;
 mod cases;
+mod folding;
 mod messages;
 mod random;
 mod scale;
