@@ -51,6 +51,6 @@ pub use sampling::{Sampling, sample, sample_density};
 /// The names that a model is written with: `use drawmill::prelude::*`.
 pub mod prelude {
     pub use drawmill_model::distributions::*;
-    pub use drawmill_model::{Constraint, Expr, LogDensity, Model};
+    pub use drawmill_model::{Constraint, Expr, LogDensity, Matrix, Model};
     pub use drawmill_samplers::Sampler;
 }

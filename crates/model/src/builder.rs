@@ -4,8 +4,8 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use crate::{
-    Constraint, Derived, Distribution, Expr, ExprError, Layout, Model, ModelError, Parameter,
-    Parts, Statement, Term,
+    Constraint, Derived, Distribution, Expr, ExprError, Layout, Matrix, Model, ModelError,
+    Parameter, Parts, Statement, Term,
 };
 
 impl Model {
@@ -100,6 +100,23 @@ impl Builder {
         self.declare(name, &[len], prior.into())
     }
 
+    /// A matrix of parameters. A prior for a scalar applies to each entry, and one for a vector to
+    /// each column.
+    #[track_caller]
+    pub fn matrix(
+        &mut self,
+        name: &str,
+        rows: usize,
+        columns: usize,
+        prior: impl Into<Prior>,
+    ) -> Matrix {
+        let mut prior = prior.into();
+        if let Some(constraint @ Constraint::Simplex) = &mut prior.constraint {
+            *constraint = Constraint::ColumnStochastic;
+        }
+        Matrix::new(rows, columns, self.declare(name, &[rows, columns], prior))
+    }
+
     /// States that `data` were drawn from `distribution`, each row independently.
     #[track_caller]
     pub fn observe(
@@ -145,6 +162,13 @@ impl Builder {
             vec![value.len()]
         };
         self.report(name, &shape, &value);
+        value
+    }
+
+    /// Reports a matrix beside the parameters, and returns it.
+    #[track_caller]
+    pub fn derived_matrix(&mut self, name: &str, value: Matrix) -> Matrix {
+        self.report(name, &[value.rows(), value.columns()], value.entries());
         value
     }
 

@@ -111,10 +111,17 @@ pub(super) fn by_group<const N: usize>(op: Op, arguments: &[Expr; N]) -> Option<
     let (kind @ Kind::Gather(indices), [source]) = (first.kind()?, first.arguments()) else {
         return None;
     };
-    let alike = |other: &Expr| other.kind() == Some(kind) && other.arguments()[0].len() == source.len();
+    let alike =
+        |other: &Expr| other.kind() == Some(kind) && other.arguments()[0].len() == source.len();
     if 2 * source.len() > first.len() || !columns.all(alike) {
         return None;
     }
-    let per_group = |argument: &Expr| if argument.len() > 1 { argument.arguments()[0].clone() } else { argument.clone() };
+    let per_group = |argument: &Expr| {
+        if argument.len() > 1 {
+            argument.arguments()[0].clone()
+        } else {
+            argument.clone()
+        }
+    };
     Some(Expr::map(op, arguments.each_ref().map(per_group)).gather_checked(indices.clone()))
 }

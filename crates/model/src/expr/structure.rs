@@ -126,7 +126,8 @@ impl Expr {
         if parts[0].len() == 1 && parts.iter().all(|part| part.is_same(&parts[0])) {
             return parts[0].broadcast(len);
         }
-        Self::one_gather(&parts).unwrap_or_else(|| Self::folded(Kind::Concat, &Self::rejoined(parts), len))
+        Self::one_gather(&parts)
+            .unwrap_or_else(|| Self::folded(Kind::Concat, &Self::rejoined(parts), len))
     }
 
     /// `parts` with each run of neighbouring slices of one column as a single slice.
@@ -136,10 +137,13 @@ impl Expr {
             _ => None,
         };
         let adjoins = |left: &Self, right: &Self| {
-            start(left).is_some_and(|first| start(right) == Some(first + left.len())) && left.source().is_same(right.source())
+            start(left).is_some_and(|first| start(right) == Some(first + left.len()))
+                && left.source().is_same(right.source())
         };
         let joined = |run: &[Self]| match start(&run[0]) {
-            Some(first) if run.len() > 1 => run[0].source().slice(first..first + run.iter().map(Self::len).sum::<usize>()),
+            Some(first) if run.len() > 1 => run[0]
+                .source()
+                .slice(first..first + run.iter().map(Self::len).sum::<usize>()),
             _ => run[0].clone(),
         };
         parts.chunk_by(adjoins).map(joined).collect()

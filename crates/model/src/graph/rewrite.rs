@@ -9,13 +9,19 @@ use crate::expr::{Expr, Kind};
 /// `outputs` with each first expression of `replacements` replaced by the second, of the same length.
 pub fn substitute(outputs: &[Expr], replacements: &[(Expr, Expr)]) -> Vec<Expr> {
     let mut listing = Listing::default();
-    let replaced: FxHashMap<usize, &Expr> = replacements.iter().map(|(old, new)| (listing.add(old), new)).collect();
+    let replaced: FxHashMap<usize, &Expr> = replacements
+        .iter()
+        .map(|(old, new)| (listing.add(old), new))
+        .collect();
     let roots: Vec<usize> = outputs.iter().map(|output| listing.add(output)).collect();
     let mut rewrite = Rewrite::new(&listing);
     for line in 0..listing.lines.len() {
         rewrite.push(replaced.get(&line).map(|&new| new.clone()));
     }
-    roots.into_iter().map(|root| rewrite.get(root).clone()).collect()
+    roots
+        .into_iter()
+        .map(|root| rewrite.get(root).clone())
+        .collect()
 }
 
 /// The new form of each line of a listing, decided in order.
@@ -27,22 +33,32 @@ pub(crate) struct Rewrite<'a> {
 
 impl<'a> Rewrite<'a> {
     pub fn new(listing: &'a Listing<'a>) -> Self {
-        Self { listing, changed: Vec::with_capacity(listing.lines.len()) }
+        Self {
+            listing,
+            changed: Vec::with_capacity(listing.lines.len()),
+        }
     }
 
     /// A line that has been decided.
     pub fn get(&self, line: usize) -> &Expr {
-        self.changed[line].as_ref().unwrap_or(self.listing.lines[line].expr)
+        self.changed[line]
+            .as_ref()
+            .unwrap_or(self.listing.lines[line].expr)
     }
 
     /// Decides the next line: it is `replacement`, or else its old operation on its new arguments.
     pub fn push(&mut self, replacement: Option<Expr>) {
         let line = &self.listing.lines[self.changed.len()];
         let new = replacement.or_else(|| {
-            line.argument_lines().any(|argument| self.changed[argument].is_some()).then(|| {
-                let arguments: SmallVec<[Expr; 3]> = line.argument_lines().map(|argument| self.get(argument).clone()).collect();
-                line.expr.with_arguments(&arguments)
-            })
+            line.argument_lines()
+                .any(|argument| self.changed[argument].is_some())
+                .then(|| {
+                    let arguments: SmallVec<[Expr; 3]> = line
+                        .argument_lines()
+                        .map(|argument| self.get(argument).clone())
+                        .collect();
+                    line.expr.with_arguments(&arguments)
+                })
         });
         self.changed.push(new);
     }
@@ -65,8 +81,12 @@ impl Expr {
             (Some(Kind::Scatter(indices)), [rows]) => rows.scatter_checked(indices.clone(), len),
             (Some(Kind::Sum), [rows]) => rows.sum(),
             (Some(Kind::Product), [matrix, vector]) => vector.premultiply(matrix, len),
-            (Some(Kind::TransposedProduct), [matrix, rows]) => rows.premultiply_transposed(matrix, len),
-            (Some(Kind::Operation(operation)), inputs) => Self::folded(Kind::Operation(operation.clone()), inputs, len),
+            (Some(Kind::TransposedProduct), [matrix, rows]) => {
+                rows.premultiply_transposed(matrix, len)
+            }
+            (Some(Kind::Operation(operation)), inputs) => {
+                Self::folded(Kind::Operation(operation.clone()), inputs, len)
+            }
             _ => self.clone(),
         }
     }

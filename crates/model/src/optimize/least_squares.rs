@@ -20,9 +20,11 @@ pub(super) fn fold(expr: &Expr) -> Expr {
     let root = listing.add(expr);
     let mut rewrite = Rewrite::new(&listing);
     for line in &listing.lines {
-        let summand = matches!(line.expr.kind(), Some(Kind::Sum)).then(|| &listing.lines[line.argument(0)]);
+        let summand =
+            matches!(line.expr.kind(), Some(Kind::Sum)).then(|| &listing.lines[line.argument(0)]);
         let squares = summand.filter(|summand| {
-            matches!(summand.expr.kind(), Some(Kind::Map(Op::Mul))) && summand.arguments[0] == summand.arguments[1]
+            matches!(summand.expr.kind(), Some(Kind::Map(Op::Mul)))
+                && summand.arguments[0] == summand.arguments[1]
         });
         let folded = squares.and_then(|squares| sum_of_squares(rewrite.get(squares.argument(0))));
         rewrite.push(folded);
@@ -35,8 +37,12 @@ fn sum_of_squares(column: &Expr) -> Option<Expr> {
         return None;
     }
     match (column.kind()?, column.arguments()) {
-        (Kind::Map(Op::Mul), [rest, scale] | [scale, rest]) if scale.len() == 1 => Some(factored(rest)? * scale.square()),
-        (Kind::Map(Op::Div), [rest, scale]) if scale.len() == 1 => Some(factored(rest)? / scale.square()),
+        (Kind::Map(Op::Mul), [rest, scale] | [scale, rest]) if scale.len() == 1 => {
+            Some(factored(rest)? * scale.square())
+        }
+        (Kind::Map(Op::Div), [rest, scale]) if scale.len() == 1 => {
+            Some(factored(rest)? / scale.square())
+        }
         _ => factored(column),
     }
 }
@@ -49,9 +55,16 @@ struct Column {
 
 fn factored(column: &Expr) -> Option<Expr> {
     let rows = column.len();
-    let (grouped, scalar): (Vec<Term>, Vec<Term>) = affine::terms(column)?.into_iter().partition(|term| term.unknown.len() > 1);
-    let (known, scalar): (Vec<Term>, Vec<Term>) = scalar.into_iter().partition(|term| term.unknown.is_constant());
-    let known = Term { data: known.into_iter().map(|term| term.data * term.unknown).sum(), unknown: 1.0.into() };
+    let (grouped, scalar): (Vec<Term>, Vec<Term>) = affine::terms(column)?
+        .into_iter()
+        .partition(|term| term.unknown.len() > 1);
+    let (known, scalar): (Vec<Term>, Vec<Term>) = scalar
+        .into_iter()
+        .partition(|term| term.unknown.is_constant());
+    let known = Term {
+        data: known.into_iter().map(|term| term.data * term.unknown).sum(),
+        unknown: 1.0.into(),
+    };
 
     // Folding must at least halve the rows.
     let spare = (rows / 2).checked_sub(scalar.len())?;
@@ -62,15 +75,29 @@ fn factored(column: &Expr) -> Option<Expr> {
         }
     }
     let column = |term: Term| {
-        let unknown = if term.unknown.len() > 1 { term.unknown.gather(&groups.first) } else { term.unknown };
+        let unknown = if term.unknown.len() > 1 {
+            term.unknown.gather(&groups.first)
+        } else {
+            term.unknown
+        };
         let data = term.data.broadcast(rows).values()?.to_vec();
-        let moderate = |value: &f64| *value == 0.0 || (1.0 / MAX_MAGNITUDE..MAX_MAGNITUDE).contains(&value.abs());
-        data.iter().all(moderate).then_some(Column { data, unknown })
+        let moderate = |value: &f64| {
+            *value == 0.0 || (1.0 / MAX_MAGNITUDE..MAX_MAGNITUDE).contains(&value.abs())
+        };
+        data.iter()
+            .all(moderate)
+            .then_some(Column { data, unknown })
     };
     let count = grouped.len();
-    let mut columns: Vec<Column> = grouped.into_iter().chain(scalar).chain([known]).map(column).collect::<Option<_>>()?;
+    let mut columns: Vec<Column> = grouped
+        .into_iter()
+        .chain(scalar)
+        .chain([known])
+        .map(column)
+        .collect::<Option<_>>()?;
 
-    let within = (0..count).map(|pivot| eliminate_by_group(&mut columns[pivot..], count - pivot, &groups));
+    let within =
+        (0..count).map(|pivot| eliminate_by_group(&mut columns[pivot..], count - pivot, &groups));
     let within: Expr = within.flatten().map(|rows| rows.square().sum()).sum();
     Some(within + triangular(&mut columns[count..]))
 }
@@ -93,15 +120,29 @@ fn eliminate_by_group(columns: &mut [Column], grouped: usize, groups: &Partition
     let norms: Vec<f64> = squares.iter().map(|square| square.sqrt()).collect();
     let mut entries: Vec<Vec<f64>> = Vec::new();
     for column in later.iter_mut() {
-        let slope = |(product, &square): (f64, &f64)| if square > 0.0 { product / square } else { 0.0 };
-        let slopes: Vec<f64> = products(&column.data).into_iter().zip(&squares).map(slope).collect();
+        let slope =
+            |(product, &square): (f64, &f64)| if square > 0.0 { product / square } else { 0.0 };
+        let slopes: Vec<f64> = products(&column.data)
+            .into_iter()
+            .zip(&squares)
+            .map(slope)
+            .collect();
         for ((value, &group), along) in column.data.iter_mut().zip(&groups.class).zip(&pivot.data) {
             *value -= slopes[group as usize] * along;
         }
-        entries.push(slopes.iter().zip(&norms).map(|(slope, norm)| slope * norm).collect());
+        entries.push(
+            slopes
+                .iter()
+                .zip(&norms)
+                .map(|(slope, norm)| slope * norm)
+                .collect(),
+        );
     }
     let (own, shared) = entries.split_at(grouped - 1);
-    let own = own.iter().zip(&*later).map(|(entries, column)| &column.unknown * entries);
+    let own = own
+        .iter()
+        .zip(&*later)
+        .map(|(entries, column)| &column.unknown * entries);
     Some(combination(shared, &later[grouped - 1..]) + own.sum::<Expr>() + &pivot.unknown * norms)
 }
 
@@ -115,7 +156,10 @@ fn triangular(columns: &mut [Column]) -> Expr {
         if square == 0.0 {
             continue;
         }
-        factor.iter_mut().take(index).for_each(|entries| entries.push(0.0));
+        factor
+            .iter_mut()
+            .take(index)
+            .for_each(|entries| entries.push(0.0));
         factor[index].push(square.sqrt());
         for (column, entries) in later.iter_mut().zip(&mut factor[index + 1..]) {
             let slope = dot(pivot, &column.data) / square;
@@ -130,6 +174,10 @@ fn triangular(columns: &mut [Column]) -> Expr {
 /// The sum of `entries` times the scalar unknowns of `columns`, the last of which is 1.
 fn combination(entries: &[Vec<f64>], columns: &[Column]) -> Expr {
     let (matrix, known) = entries.split_at(entries.len() - 1);
-    let unknowns = Expr::concat(columns[..matrix.len()].iter().map(|column| column.unknown.clone()));
+    let unknowns = Expr::concat(
+        columns[..matrix.len()]
+            .iter()
+            .map(|column| column.unknown.clone()),
+    );
     unknowns.premultiply(&matrix.concat().into(), known[0].len()) + &known[0]
 }

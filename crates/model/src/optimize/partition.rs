@@ -13,7 +13,11 @@ pub(super) struct Partition {
 impl Partition {
     /// One class of `rows` rows, to be split into `limit` at most.
     pub fn new(rows: usize, limit: usize) -> Self {
-        Self { class: vec![0; rows], first: vec![0], limit }
+        Self {
+            class: vec![0; rows],
+            first: vec![0],
+            limit,
+        }
     }
 
     pub fn split_by_index(&mut self, indices: &[u32]) -> Option<()> {

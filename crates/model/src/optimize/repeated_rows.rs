@@ -41,20 +41,26 @@ pub(super) fn fold(expr: &Expr) -> Expr {
 }
 
 fn is_member(line: &Line<'_>) -> bool {
-    line.expr.len() >= MIN_ROWS && matches!(line.expr.kind(), Some(Kind::Map(_) | Kind::Require(_) | Kind::Gather(_) | Kind::Product))
+    line.expr.len() >= MIN_ROWS
+        && matches!(
+            line.expr.kind(),
+            Some(Kind::Map(_) | Kind::Require(_) | Kind::Gather(_) | Kind::Product)
+        )
 }
 
 /// The arguments that a member reads row by row.
 fn row_arguments<'a>(line: &'a Line<'_>, lines: &'a [Line<'_>]) -> impl Iterator<Item = usize> {
     let elementwise = matches!(line.expr.kind(), Some(Kind::Map(_) | Kind::Require(_)));
-    line.argument_lines().filter(move |&argument| elementwise && lines[argument].expr.len() > 1)
+    line.argument_lines()
+        .filter(move |&argument| elementwise && lines[argument].expr.len() > 1)
 }
 
 /// For each line, the last line of its component.
 fn components(lines: &[Line<'_>]) -> Vec<usize> {
     let mut parent: Vec<usize> = (0..lines.len()).collect();
     for (index, line) in lines.iter().enumerate().filter(|(_, line)| is_member(line)) {
-        for mut member in row_arguments(line, lines).filter(|&argument| is_member(&lines[argument])) {
+        for mut member in row_arguments(line, lines).filter(|&argument| is_member(&lines[argument]))
+        {
             while member != index {
                 member = std::mem::replace(&mut parent[member], index);
             }
@@ -68,33 +74,55 @@ fn components(lines: &[Line<'_>]) -> Vec<usize> {
 
 /// The components that are worth folding.
 fn folds(lines: &[Line<'_>], component: &[usize]) -> FxHashMap<usize, Fold> {
-    let mut members: Vec<usize> = (0..lines.len()).filter(|&line| is_member(&lines[line])).collect();
+    let mut members: Vec<usize> = (0..lines.len())
+        .filter(|&line| is_member(&lines[line]))
+        .collect();
     members.sort_by_key(|&line| component[line]);
-    let fold = |members: &[usize]| Some((component[members[0]], Fold::new(distinct_rows(members, lines)?)));
-    members.chunk_by(|&left, &right| component[left] == component[right]).filter_map(fold).collect()
+    let fold = |members: &[usize]| {
+        Some((
+            component[members[0]],
+            Fold::new(distinct_rows(members, lines)?),
+        ))
+    };
+    members
+        .chunk_by(|&left, &right| component[left] == component[right])
+        .filter_map(fold)
+        .collect()
 }
 
 fn distinct_rows(members: &[usize], lines: &[Line<'_>]) -> Option<Partition> {
     let members = || members.iter().map(|&member| &lines[member]);
-    let leaves = members().flat_map(|member| row_arguments(member, lines)).filter(|&leaf| !is_member(&lines[leaf]));
+    let leaves = members()
+        .flat_map(|member| row_arguments(member, lines))
+        .filter(|&leaf| !is_member(&lines[leaf]));
     let mut leaves: Vec<usize> = leaves.collect();
     leaves.sort_unstable();
     leaves.dedup();
     // Any leaf but a constant differs in every row. A gather alone has nothing to save.
-    let data: Vec<&[f64]> = leaves.into_iter().map(|leaf| lines[leaf].expr.values()).collect::<Option<_>>()?;
-    let rows = members().find(|member| !matches!(member.expr.kind(), Some(Kind::Gather(_))))?.expr.len();
+    let data: Vec<&[f64]> = leaves
+        .into_iter()
+        .map(|leaf| lines[leaf].expr.values())
+        .collect::<Option<_>>()?;
+    let rows = members()
+        .find(|member| !matches!(member.expr.kind(), Some(Kind::Gather(_))))?
+        .expr
+        .len();
 
     let mut partition = Partition::new(rows, rows * QUARTERS_LEFT / 4);
     for member in members() {
         match (member.expr.kind()?, member.expr.arguments()) {
             (Kind::Gather(indices), _) => partition.split_by_index(indices)?,
             (Kind::Product, [matrix, _]) => {
-                matrix.values()?.chunks_exact(rows).try_for_each(|column| partition.split_by_value(column))?;
+                matrix
+                    .values()?
+                    .chunks_exact(rows)
+                    .try_for_each(|column| partition.split_by_value(column))?;
             }
             _ => {}
         }
     }
-    data.into_iter().try_for_each(|column| partition.split_by_value(column))?;
+    data.into_iter()
+        .try_for_each(|column| partition.split_by_value(column))?;
     Some(partition)
 }
 
@@ -109,18 +137,34 @@ impl Fold {
     fn new(partition: Partition) -> Self {
         let class: Indices = partition.class[..].into();
         let counts = Expr::from(1.0).scatter_checked(class.clone(), partition.first.len());
-        Self { partition, class, counts }
+        Self {
+            partition,
+            class,
+            counts,
+        }
     }
 
     /// A member on the first row of each class, from the new forms of its arguments.
-    fn shorten(&self, member: &Line<'_>, rewrite: &Rewrite<'_>, short: &FxHashMap<usize, Expr>) -> Expr {
+    fn shorten(
+        &self,
+        member: &Line<'_>,
+        rewrite: &Rewrite<'_>,
+        short: &FxHashMap<usize, Expr>,
+    ) -> Expr {
         let first = &self.partition.first;
         let argument = |index: usize| rewrite.get(member.argument(index));
         match member.expr.kind() {
-            Some(Kind::Gather(indices)) => argument(0).gather_checked(self.partition.first_indices(indices)),
+            Some(Kind::Gather(indices)) => {
+                argument(0).gather_checked(self.partition.first_indices(indices))
+            }
             Some(Kind::Product) => {
-                let columns = argument(0).values().unwrap_or_default().chunks_exact(member.expr.len());
-                let matrix = columns.flat_map(|column| first.iter().map(|&row| column[row])).collect();
+                let columns = argument(0)
+                    .values()
+                    .unwrap_or_default()
+                    .chunks_exact(member.expr.len());
+                let matrix = columns
+                    .flat_map(|column| first.iter().map(|&row| column[row]))
+                    .collect();
                 argument(1).premultiply(&matrix, first.len())
             }
             _ => {
@@ -129,8 +173,12 @@ impl Fold {
                     (None, scalar) if scalar.len() == 1 => scalar.clone(),
                     (None, data) => data.gather(first),
                 };
-                let arguments: SmallVec<[Expr; 3]> = member.argument_lines().map(shortened).collect();
-                member.expr.with_arguments(&arguments).broadcast(first.len())
+                let arguments: SmallVec<[Expr; 3]> =
+                    member.argument_lines().map(shortened).collect();
+                member
+                    .expr
+                    .with_arguments(&arguments)
+                    .broadcast(first.len())
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Each operation, at lengths on both sides of a vector and of a tile.
 
-use drawmill_model::{Domain, Expr};
+use drawmill_model::{Domain, Expr, Matrix};
 
 use crate::{assert_close, check, compiled, spread};
 
@@ -71,6 +71,20 @@ fn each_operation_has_the_right_value_and_gradient_at_every_length() {
         for len in [1, 2, 7, 8, 9, 33, 128, 129, 300] {
             println!("{name}, {len}");
             check(function, &spread(len));
+        }
+    }
+}
+
+#[test]
+fn a_product_with_a_data_matrix_is_right_at_every_shape() {
+    for rows in [1, 2, 8, 31, 32, 128, 161, 400] {
+        for columns in 1..=9 {
+            let matrix = Matrix::new(rows, columns, spread(rows * columns));
+            let function = |x: &Expr| {
+                let slopes = x.slice(0..columns);
+                (&matrix * &slopes + x.at(columns)).ln_1p_exp() + (&matrix * slopes.exp()).square()
+            };
+            check(&function, &spread(columns + 1));
         }
     }
 }

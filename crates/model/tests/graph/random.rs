@@ -1,6 +1,6 @@
 //! Random graphs, which meet the scheduler and the register allocator in many arrangements.
 
-use drawmill_model::Expr;
+use drawmill_model::{Expr, optimize};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -31,7 +31,7 @@ fn random_graph(x: &Expr, seed: u64) -> Expr {
     for _ in 0..30 {
         let [a, b] = [(); 2].map(|()| values[rng.random_range(0..values.len())].clone());
         let other = resized(&b, a.len(), rng);
-        values.push(match rng.random_range(0..11) {
+        values.push(match rng.random_range(0..13) {
             0 => &a + other,
             1 => &a - other,
             2 => (&a * other).inv_logit(),
@@ -42,6 +42,13 @@ fn random_graph(x: &Expr, seed: u64) -> Expr {
             7 => a.dot(other).inv_logit(),
             8 => Expr::concat([a.slice(0..a.len().min(150)), b.at(0), 0.5.into()]),
             9 => a.at(rng.random_range(0..a.len())),
+            10 => a.square().mean().inv_logit(),
+            11 => {
+                &a * (0..a.len())
+                    .map(|_| rng.random_range(1..3))
+                    .collect::<Expr>()
+                    / 2.0
+            }
             _ => resized(&a, [2, 9, 140, 270][rng.random_range(0..4)], rng),
         });
     }
@@ -52,9 +59,8 @@ fn random_graph(x: &Expr, seed: u64) -> Expr {
 fn random_graphs_have_the_right_value_and_gradient() {
     for seed in 0..400 {
         println!("seed {seed}");
-        check(
-            &|x| random_graph(x, seed),
-            &spread([4, 9, 140][seed as usize % 3]),
-        );
+        let point = spread([4, 9, 140][seed as usize % 3]);
+        check(&|x| random_graph(x, seed), &point);
+        check(&|x| optimize(&random_graph(x, seed)), &point);
     }
 }
