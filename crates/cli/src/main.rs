@@ -1,3 +1,25 @@
-//! The drawmill command.
+//! The `drawmill` command: arguments in, text out.
 
-fn main() {}
+mod arguments;
+mod commands;
+mod interrupt;
+mod outcome;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use arguments::{Arguments, Command};
+
+fn main() -> ExitCode {
+    let Arguments { command, json } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(usage) => return outcome::finish_with_usage(&usage),
+    };
+    interrupt::install();
+    let outcome = match command {
+        Command::Summary(arguments) => commands::summary(&arguments, json),
+        Command::Export(arguments) => commands::export(&arguments, json),
+    };
+    outcome::finish(outcome, json)
+}
