@@ -45,6 +45,20 @@ impl<'a> View<'a> {
     fn at(&self, row: usize, column: usize) -> f64 {
         self.entries[row * self.row_step + column * self.column_step]
     }
+
+    /// Copies some `rows` of a column to the start of `lanes`, and anything to the rest.
+    #[inline(always)]
+    fn read_column(&self, rows: Range<usize>, column: usize, lanes: &mut [f64; WIDTH]) {
+        let entries = &self.entries[rows.start * self.row_step + column * self.column_step..];
+        match entries.first_chunk() {
+            Some(adjacent) if self.row_step == 1 => *lanes = *adjacent,
+            _ => {
+                for (offset, lane) in lanes.iter_mut().take(rows.len()).enumerate() {
+                    *lane = entries[offset * self.row_step];
+                }
+            }
+        }
+    }
 }
 
 /// The sizes of a product of a `rows` by `depth` matrix and a `depth` by `columns` one.
@@ -135,13 +149,24 @@ impl Update<'_> {
         rows: Range<usize>,
         columns: Range<usize>,
     ) {
+        let View {
+            entries,
+            row_step,
+            column_step,
+        } = self.right;
+        // Slices of one length share a bounds check. A narrow tile repeats its last column.
+        let mut factors = [entries; TILE_COLUMNS];
+        for (place, factors) in factors.iter_mut().enumerate() {
+            let column = (columns.start + place).min(columns.end - 1);
+            *factors = &entries[inner * row_step + column * column_step..]
+                [..=(panel.len() - 1) * row_step];
+        }
         let mut totals = [zero; TILE_COLUMNS];
         for (offset, left) in panel.iter().enumerate() {
             let left = zero.load(left);
-            for (place, total) in totals.iter_mut().enumerate() {
-                // A narrow tile repeats its last column.
-                let column = (columns.start + place).min(columns.end - 1);
-                *total = *total + left * zero.splat(self.right.at(inner + offset, column));
+            for place in 0..TILE_COLUMNS {
+                totals[place] =
+                    totals[place] + left * zero.splat(factors[place][offset * row_step]);
             }
         }
         for (column, total) in columns.zip(totals) {
@@ -165,9 +190,7 @@ impl Kernel for Update<'_> {
                 for rows in pieces(0..self.sizes.rows, WIDTH) {
                     let panel = &mut buffer[..terms.len()];
                     for (lanes, inner) in panel.iter_mut().zip(terms.clone()) {
-                        for (lane, row) in lanes.iter_mut().zip(rows.clone()) {
-                            *lane = self.left.at(row, inner);
-                        }
+                        self.left.read_column(rows.clone(), inner, lanes);
                     }
                     for columns in pieces(band.clone(), TILE_COLUMNS) {
                         self.add_tile(zero, panel, terms.start, rows.clone(), columns);

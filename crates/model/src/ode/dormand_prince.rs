@@ -1,6 +1,8 @@
 //! Dormand and Prince's explicit Runge-Kutta pair of orders 5 and 4, with Shampine's interpolant
 //! (Hairer, Nørsett and Wanner 1993, sections II.5 and II.6).
 
+use drawmill_math::vector::axpy;
+
 use super::integrate::{Method, Step, Tolerances};
 use super::system::System;
 
@@ -30,6 +32,9 @@ const QUARTIC: [f64; 7] = [
     -1453857185.0 / 822651844.0,
     69997945.0 / 29380423.0,
 ];
+
+/// Entries that are summed in registers together. States are too short for more.
+const BLOCK: usize = 4;
 
 pub(super) struct DormandPrince {
     tolerances: Tolerances,
@@ -73,18 +78,45 @@ fn add_slopes<const N: usize>(
     len: f64,
     target: &mut [f64],
 ) {
-    let slopes: [&[f64]; N] = std::array::from_fn(|stage| &slopes[stage][..target.len()]);
-    for (index, entry) in target.iter_mut().enumerate() {
-        *entry += len
-            * (0..N)
-                .map(|stage| weights[stage] * slopes[stage][index])
-                .sum::<f64>();
+    let (blocks, rest) = target.as_chunks_mut::<BLOCK>();
+    for (index, block) in blocks.iter_mut().enumerate() {
+        add_block::<N, BLOCK>(slopes, weights, len, index * BLOCK, block);
+    }
+    for (index, entry) in rest.iter_mut().enumerate() {
+        add_block::<N, 1>(
+            slopes,
+            weights,
+            len,
+            blocks.len() * BLOCK + index,
+            std::array::from_mut(entry),
+        );
     }
 }
 
+#[inline(always)]
+fn add_block<const N: usize, const WIDTH: usize>(
+    slopes: &[Vec<f64>; 7],
+    weights: &[f64],
+    len: f64,
+    start: usize,
+    target: &mut [f64; WIDTH],
+) {
+    let mut totals = [0.0; WIDTH];
+    for stage in 0..N {
+        axpy(
+            weights[stage],
+            &slopes[stage][start..start + WIDTH],
+            &mut totals,
+        );
+    }
+    axpy(len, &totals, target);
+}
+
 impl Method for DormandPrince {
-    fn error_order(&self) -> f64 {
-        5.0
+    /// The error grows with the fifth power. The power 3/16 is as good as 1/5, and needs only roots.
+    fn fitting_ratio(&self, error: f64) -> f64 {
+        let eighth = error.sqrt().sqrt().sqrt();
+        1.0 / (eighth * eighth.sqrt())
     }
 
     fn interpolates(&self) -> bool {

@@ -31,16 +31,15 @@ impl Tolerances {
     /// The largest of `errors`, each as a share of what is allowed in a step from `before` to `after`.
     /// It is NaN if anything is not finite.
     pub fn measure(self, errors: &[f64], before: &[f64], after: &[f64]) -> f64 {
-        let mut worst = 0.0;
+        let (mut worst, mut finite) = (0.0, true);
         for ((error, before), after) in errors.iter().zip(before).zip(after) {
-            let share =
-                error.abs() / (self.absolute + self.relative * before.abs().max(after.abs()));
-            if !(share.is_finite() && after.is_finite()) {
-                return f64::NAN;
-            }
-            worst = share.max(worst);
+            let (before, after) = (before.abs(), after.abs());
+            let size = if before > after { before } else { after };
+            let share = error.abs() / (self.absolute + self.relative * size);
+            finite &= share + size < f64::INFINITY;
+            worst = if share > worst { share } else { worst };
         }
-        worst
+        if finite { worst } else { f64::NAN }
     }
 }
 
@@ -52,8 +51,8 @@ pub(super) struct Step {
 }
 
 pub(super) trait Method: Send {
-    /// The power of the step's length that its error estimate grows with.
-    fn error_order(&self) -> f64;
+    /// About how many times as long a step with this `error` should have been, to have an error of one.
+    fn fitting_ratio(&self, error: f64) -> f64;
 
     /// Whether it can give the state inside a step to full accuracy. If not, steps end at each time.
     fn interpolates(&self) -> bool;
@@ -183,7 +182,7 @@ impl Integrator {
         }
         let error = self.method.attempt(&mut self.system, step, &mut self.state);
         // `max` takes a NaN error to the hardest shrinking.
-        let factor = (SAFETY * libm::pow(error, -1.0 / self.method.error_order())).max(MAX_SHRINK);
+        let factor = (SAFETY * self.method.fitting_ratio(error)).max(MAX_SHRINK);
         if error <= 1.0 {
             // A step that was cut short to meet a time is no reason for short steps afterwards.
             let floor = if arrival == stop && factor >= 1.0 {

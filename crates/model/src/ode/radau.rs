@@ -250,11 +250,12 @@ fn add(left: &[f64], right: &[f64], sum: &mut [f64]) {
 }
 
 /// `matrix` times the stages' entries at `index`.
-#[inline]
+#[inline(always)]
 fn transform(matrix: &[[f64; 3]; 3], stages: &Stages, index: usize) -> [f64; 3] {
-    matrix.map(|row| {
-        row[0] * stages[0][index] + row[1] * stages[1][index] + row[2] * stages[2][index]
-    })
+    let (first, second, third) = (stages[0][index], stages[1][index], stages[2][index]);
+    let row =
+        |row: usize| matrix[row][0] * first + matrix[row][1] * second + matrix[row][2] * third;
+    [row(0), row(1), row(2)]
 }
 
 /// Adds the rise of a step's cubic through its stages, from the end of the step to a `share` of it.
@@ -269,8 +270,8 @@ fn add_polynomial(changes: &Stages, share: f64, target: &mut [f64]) {
 }
 
 impl Method for Radau {
-    fn error_order(&self) -> f64 {
-        4.0
+    fn fitting_ratio(&self, error: f64) -> f64 {
+        1.0 / error.sqrt().sqrt()
     }
 
     fn interpolates(&self) -> bool {

@@ -91,23 +91,44 @@ impl System {
         self.input[1..=size].copy_from_slice(&state[..size]);
         let (rates, derivatives) = self.executor.run(&self.input).split_at(size);
         slope[..size].copy_from_slice(rates);
-        let (mut start, mut direction) = (size, size);
-        while start < state.len() {
-            let sensitivity = &state[start..start + size];
-            for (row, rate) in slope[start..start + size].iter_mut().enumerate() {
-                let gradient = &derivatives[row * row_len..][..row_len];
-                *rate = gradient.get(direction).copied().unwrap_or(0.0);
-                for (&change, derivative) in sensitivity.iter().zip(gradient) {
-                    // A state that does not change may sit where f has no slope, as at the root of 0.
-                    *rate += if change == 0.0 {
-                        0.0
-                    } else {
-                        change * derivative
-                    };
-                }
-            }
-            (start, direction) = (start + size, direction + 1);
+        let (columns, targets) = (&state[size..], &mut slope[size..]);
+        // Most systems are small, and with their size known the loops unroll.
+        match size {
+            1 => propagate(1, row_len, derivatives, columns, targets),
+            2 => propagate(2, row_len, derivatives, columns, targets),
+            3 => propagate(3, row_len, derivatives, columns, targets),
+            4 => propagate(4, row_len, derivatives, columns, targets),
+            _ => propagate(size, row_len, derivatives, columns, targets),
         }
         (0..size).map(move |row| &derivatives[row * row_len..][..size])
+    }
+}
+
+/// Writes the rate of change of each of the `sensitivities`, from the rows of `derivatives`.
+#[inline(always)]
+fn propagate(
+    size: usize,
+    row_len: usize,
+    derivatives: &[f64],
+    sensitivities: &[f64],
+    rates: &mut [f64],
+) {
+    let columns = sensitivities
+        .chunks_exact(size)
+        .zip(rates.chunks_exact_mut(size));
+    for (direction, (sensitivity, rates)) in columns.enumerate() {
+        for (row, rate) in rates.iter_mut().enumerate() {
+            let (jacobian, forcing) = derivatives[row * row_len..][..row_len].split_at(size);
+            let mut total = forcing.get(direction).copied().unwrap_or(0.0);
+            for (&change, derivative) in sensitivity.iter().zip(jacobian) {
+                // A state that does not change may sit where f has no slope, as at the root of 0.
+                total += if change == 0.0 {
+                    0.0
+                } else {
+                    change * derivative
+                };
+            }
+            *rate = total;
+        }
     }
 }
