@@ -27,5 +27,5 @@ pub use model::{
     Parts, Statement, Term,
 };
 pub use ode::Ode;
-pub use optimize::optimize;
+pub use optimize::{optimize, value_and_gradient};
 pub use program::{Executor, Program};

@@ -25,7 +25,7 @@ pub use require::Domain;
 
 pub(crate) use error::{in_row, number};
 pub(crate) use node::{Indices, Kind, Node};
-pub(crate) use op::Op;
+pub(crate) use op::{Op, specialise};
 
 /// The most entries that one expression may have, so that an index fits 32 bits.
 pub const MAX_LEN: usize = 1 << 30;

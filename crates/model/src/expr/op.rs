@@ -95,10 +95,14 @@ pub(crate) enum Op {
     Select,
     /// `a` where `b <= a <= c`, and NaN elsewhere.
     Within,
-    /// `a * b + c`. Only the compiler makes this and the next.
+    /// `a * b + c`. Only the compiler makes this and the next three.
     MulAdd,
     /// `Weight(a, b) + c`.
     WeightAdd,
+    /// `c - a * b`.
+    MulSub,
+    /// `c - Weight(a, b)`.
+    WeightSub,
     Special(&'static Special),
 }
 
@@ -132,6 +136,8 @@ impl Op {
             Self::Within => L::select(b.at_most(a) & a.at_most(c), a, a.splat(f64::NAN)),
             Self::MulAdd => a.mul_add(b, c),
             Self::WeightAdd => a.mul_add(L::select(a.equals(zero), zero, b), c),
+            Self::MulSub => (-a).mul_add(b, c),
+            Self::WeightSub => (-a).mul_add(L::select(a.equals(zero), zero, b), c),
             Self::Special(_) => a.splat(f64::NAN),
         }
     }
@@ -159,17 +165,13 @@ impl Op {
     pub fn pull_back(self, arguments: &[Expr], value: &Expr, adjoint: &Expr, index: usize) -> Expr {
         let a = &arguments[0];
         let partial = match (self, index) {
-            (Self::Add | Self::Within, _)
-            | (Self::Sub | Self::Gap, 0)
-            | (Self::MulAdd | Self::WeightAdd, 2) => {
+            (Self::Add | Self::Within, _) | (Self::Sub | Self::Gap, 0) => {
                 return adjoint.clone();
             }
             (Self::Neg | Self::Sub | Self::Gap, _) => return -adjoint,
             (Self::Select, 1) => return a.select(adjoint, 0.0),
             (Self::Select, _) => return a.select(0.0, adjoint),
-            (Self::Mul | Self::Weight | Self::MulAdd | Self::WeightAdd, _) => {
-                arguments[1 - index].clone()
-            }
+            (Self::Mul | Self::Weight, _) => arguments[1 - index].clone(),
             (Self::Div, 0) => 1.0 / &arguments[1],
             (Self::Div, _) => return -adjoint.weight(value).weight(1.0 / &arguments[1]),
             (Self::Abs, _) => a.sign(),
@@ -188,6 +190,9 @@ impl Op {
                 Expr::map(Self::Logistic, [gap, arguments[2].clone()])
             }
             (Self::Decay | Self::Less | Self::AtMost | Self::Equal, _) => return 0.0.into(),
+            (Self::MulAdd | Self::WeightAdd | Self::MulSub | Self::WeightSub, _) => {
+                unreachable!("no expression is fused")
+            }
             (Self::Special(function), _) => (function.partial)(arguments, value, index),
         };
         adjoint.weight(partial)
@@ -196,7 +201,7 @@ impl Op {
     pub fn name(self) -> &'static str {
         match self {
             Self::Add | Self::MulAdd | Self::WeightAdd => "add",
-            Self::Sub | Self::Gap => "subtract",
+            Self::Sub | Self::Gap | Self::MulSub | Self::WeightSub => "subtract",
             Self::Mul | Self::Weight => "multiply",
             Self::Div => "divide",
             Self::Neg => "negate",
@@ -216,3 +221,24 @@ impl Op {
         }
     }
 }
+
+/// Evaluates `$plain` with `$fixed` bound to a constant operation, in one arm for each, so that the
+/// choice among them is made outside it.
+macro_rules! specialise {
+    ($op:expr, $special:pat => $scalar:expr, $fixed:ident => $plain:expr) => {
+        specialise!(@arms $op, $special => $scalar, $fixed => $plain, Add, Sub, Mul, Div, Neg, Weight, Abs,
+            Sqrt, Exp, ExpM1, Ln, Ln1p, Decay, Softplus, Logistic, LnAddExp, Gap, Less, AtMost, Equal,
+            Select, Within, MulAdd, WeightAdd, MulSub, WeightSub)
+    };
+    (@arms $op:expr, $special:pat => $scalar:expr, $fixed:ident => $plain:expr, $($name:ident),*) => {
+        match $op {
+            Op::Special($special) => $scalar,
+            $(Op::$name => {
+                let $fixed = Op::$name;
+                $plain
+            })*
+        }
+    };
+}
+
+pub(crate) use specialise;

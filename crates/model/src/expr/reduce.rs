@@ -7,6 +7,8 @@ use super::{Expr, ExprError, Indices, Kind, Op};
 const SUM_DEPTH: usize = 8;
 /// How far a sum looks ahead to see whether splitting it in two would pay.
 const SUM_LOOKAHEAD: usize = 3;
+/// A concatenation of more parts than this is summed as the one column that it is.
+const MAX_PARTS: usize = 8;
 
 impl Expr {
     /// The sum of the entries.
@@ -38,7 +40,7 @@ impl Expr {
                 .scatter_checked(indices.clone(), source.len())
                 .weight(source)
                 .sum_within(depth - 1),
-            (Some(Kind::Concat), parts) => {
+            (Some(Kind::Concat), parts) if parts.len() <= MAX_PARTS => {
                 parts.iter().map(|part| part.sum_within(depth - 1)).sum()
             }
             _ => Self::folded(Kind::Sum, std::slice::from_ref(self), 1),

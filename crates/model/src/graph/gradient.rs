@@ -181,7 +181,12 @@ impl<'a> Sweep<'a> {
             .map(|argument| self.lines[argument].expr.clone())
             .collect();
         if op == Op::Mul && line.arguments[0] == line.arguments[1] {
-            return self.add(line.argument(0), (2.0 * adjoint).weight(&arguments[0]));
+            // The factor of two goes where it folds away, or else off a recurrence's chain.
+            let contribution = match adjoint.is_constant() || adjoint.len() < line.expr.len() {
+                true => (2.0 * adjoint).weight(&arguments[0]),
+                false => adjoint.weight(2.0 * &arguments[0]),
+            };
+            return self.add(line.argument(0), contribution);
         }
         for (index, argument) in line.argument_lines().enumerate() {
             if self.active[argument] && op.varies_with(index) {

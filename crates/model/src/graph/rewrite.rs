@@ -18,10 +18,7 @@ pub fn substitute(outputs: &[Expr], replacements: &[(Expr, Expr)]) -> Vec<Expr> 
     for line in 0..listing.lines.len() {
         rewrite.push(replaced.get(&line).map(|&new| new.clone()));
     }
-    roots
-        .into_iter()
-        .map(|root| rewrite.get(root).clone())
-        .collect()
+    rewrite.finish(&roots).unwrap_or_else(|| outputs.to_vec())
 }
 
 /// The new form of each line of a listing, decided in order.
@@ -44,6 +41,12 @@ impl<'a> Rewrite<'a> {
         self.changed[line]
             .as_ref()
             .unwrap_or(self.listing.lines[line].expr)
+    }
+
+    /// The new forms of `outputs`, unless they are all as they were.
+    pub fn finish(&self, outputs: &[usize]) -> Option<Vec<Expr>> {
+        let changed = outputs.iter().any(|&line| self.changed[line].is_some());
+        changed.then(|| outputs.iter().map(|&line| self.get(line).clone()).collect())
     }
 
     /// Decides the next line: it is `replacement`, or else its old operation on its new arguments.

@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 
+use drawmill_math::lanes::Instructions;
+
 use super::Model;
-use crate::{Executor, Expr, Generator, LogDensity, Program, evaluate, explain, gradient};
+use crate::{
+    Executor, Expr, Generator, LogDensity, Program, evaluate, explain, gradient, optimize,
+};
 
 /// The log density of a [`Model`] in its free coordinates. No evaluation but the first allocates.
 #[derive(Clone)]
@@ -14,8 +18,8 @@ pub struct ModelDensity {
 }
 
 impl ModelDensity {
-    pub(super) fn new(model: &Model) -> Self {
-        let with_gradient = Executor::new(model.0.with_gradient.clone());
+    pub(super) fn new(model: &Model, instructions: Instructions) -> Self {
+        let with_gradient = Executor::on(model.0.with_gradient.clone(), instructions);
         Self {
             model: model.clone(),
             with_gradient,
@@ -34,10 +38,10 @@ impl LogDensity for ModelDensity {
         let executor = self.without_gradient.get_or_insert_with(|| {
             let program = model.without_gradient.get_or_init(|| {
                 // The larger program has the same first output.
-                Program::compile(&model.inputs, std::slice::from_ref(&model.log_density))
+                Program::compile(&model.inputs, &[optimize(&model.log_density)])
                     .map_or_else(|_| model.with_gradient.clone(), Arc::new)
             });
-            Executor::new(program.clone())
+            Executor::on(program.clone(), self.with_gradient.instructions())
         });
         executor.run(position)[0]
     }

@@ -9,6 +9,7 @@ mod parts;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use drawmill_math::lanes::Instructions;
 use rustc_hash::FxHashSet;
 
 pub use compiled::{Constrainer, ModelDensity};
@@ -17,7 +18,7 @@ pub use layout::Layout;
 pub use parameter::Parameter;
 pub use parts::{Derived, Explain, Generate, Parts, Statement, Term};
 
-use crate::{Expr, ExprError, Program, evaluate, gradient, optimize};
+use crate::{Expr, ExprError, Program, evaluate, value_and_gradient};
 
 /// A Bayesian model, ready to sample. A clone shares the original.
 #[derive(Clone)]
@@ -52,7 +53,7 @@ impl Model {
             .iter()
             .map(|parameter| &parameter.log_jacobian);
         let terms = parts.terms.iter().map(|term| &term.log_density);
-        let log_density = optimize(&total(jacobians.chain(terms).map(Expr::sum).collect()));
+        let log_density = total(jacobians.chain(terms).map(Expr::sum).collect());
 
         let compile = |place: &str, outputs: &[Expr]| match Program::compile(&inputs, outputs) {
             Ok(program) => Ok(Arc::new(program)),
@@ -61,7 +62,7 @@ impl Model {
                 cause,
             }),
         };
-        let outputs = [vec![log_density.clone()], gradient(&log_density, &inputs)].concat();
+        let outputs = value_and_gradient(&log_density, &inputs);
         let with_gradient = compile("the log density", &outputs)?;
         let in_draw_order =
             |(layout, value): (&Layout, &Expr)| value.gather(&layout.storage_order());
@@ -104,7 +105,12 @@ impl Model {
 
     /// The log density of the free coordinates, with its Jacobian and every constant.
     pub fn density(&self) -> ModelDensity {
-        ModelDensity::new(self)
+        self.density_on(Instructions::best())
+    }
+
+    /// The same on the given vector instructions, which change its speed and nothing else.
+    pub fn density_on(&self, instructions: Instructions) -> ModelDensity {
+        ModelDensity::new(self, instructions)
     }
 
     /// Roughly how many scalar operations one gradient takes.

@@ -15,10 +15,8 @@ use crate::graph::{Listing, Rewrite};
 /// Squares of data beyond this, or below its inverse, could leave the range of an `f64`.
 const MAX_MAGNITUDE: f64 = 1e100;
 
-pub(super) fn fold(expr: &Expr) -> Expr {
-    let mut listing = Listing::default();
-    let root = listing.add(expr);
-    let mut rewrite = Rewrite::new(&listing);
+pub(super) fn fold(listing: &Listing<'_>, outputs: &[usize]) -> Option<Vec<Expr>> {
+    let mut rewrite = Rewrite::new(listing);
     for line in &listing.lines {
         let summand =
             matches!(line.expr.kind(), Some(Kind::Sum)).then(|| &listing.lines[line.argument(0)]);
@@ -29,7 +27,7 @@ pub(super) fn fold(expr: &Expr) -> Expr {
         let folded = squares.and_then(|squares| sum_of_squares(rewrite.get(squares.argument(0))));
         rewrite.push(folded);
     }
-    rewrite.get(root).clone()
+    rewrite.finish(outputs)
 }
 
 fn sum_of_squares(column: &Expr) -> Option<Expr> {

@@ -14,16 +14,14 @@ use crate::graph::{Line, Listing, Rewrite};
 /// Folding pays for its weights only if it leaves at most this many rows in four.
 const QUARTERS_LEFT: usize = 3;
 
-pub(super) fn fold(expr: &Expr) -> Expr {
-    let mut listing = Listing::default();
-    let root = listing.add(expr);
+pub(super) fn fold(listing: &Listing<'_>, outputs: &[usize]) -> Option<Vec<Expr>> {
     let lines = &listing.lines;
     let component = components(lines);
     let folds = folds(lines, &component);
     if folds.is_empty() {
-        return expr.clone();
+        return None;
     }
-    let mut rewrite = Rewrite::new(&listing);
+    let mut rewrite = Rewrite::new(listing);
     // The folded form of each line of a folded component.
     let mut short: FxHashMap<usize, Expr> = FxHashMap::default();
     for (index, line) in lines.iter().enumerate() {
@@ -37,7 +35,7 @@ pub(super) fn fold(expr: &Expr) -> Expr {
         };
         rewrite.push(replacement);
     }
-    rewrite.get(root).clone()
+    rewrite.finish(outputs)
 }
 
 fn is_member(line: &Line<'_>) -> bool {

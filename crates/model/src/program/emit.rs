@@ -4,7 +4,9 @@ use drawmill_math::lanes::WIDTH;
 use rustc_hash::FxHashMap;
 
 use super::Program;
-use super::instruction::{Address, Block, Operand, Scalar, Space, Step, Tiled, Totals};
+use super::instruction::{
+    Address, Block, Groups, Operand, Scalar, Space, Step, TILE, Tiled, Totals,
+};
 use super::memory::Allocator;
 use super::schedule::Order;
 use super::task::{Action, Task};
@@ -133,6 +135,15 @@ impl<'a> Emitter<'a> {
                     ..source
                 }
             }
+            // Runs write whole vectors from any row, so a gather has a spare one at its end.
+            Action::Gather(_) => {
+                let rows = if self.reads_left[index].is_some() {
+                    task.rows.min(TILE)
+                } else {
+                    task.rows
+                };
+                in_workspace(self.allocator.reserve(rows + WIDTH))
+            }
             _ if self.reads_left[index].is_some() => {
                 in_workspace(self.allocator.register(task.rows))
             }
@@ -159,7 +170,7 @@ impl<'a> Emitter<'a> {
             Action::Map(op) => {
                 let from = [0, 1, 2].map(|place| self.offset(argument(place)));
                 let to = self.offset(index);
-                self.scalar(Scalar { op, from, to });
+                self.scalar(op, from, to);
             }
             Action::Broadcast => {
                 let (from, to) = (self.offset(argument(0)), self.offset(index));
@@ -190,11 +201,21 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn scalar(&mut self, scalar: Scalar) {
-        match self.steps.last_mut() {
-            Some(Step::Scalars(scalars)) => scalars.push(scalar),
-            _ => self.steps.push(Step::Scalars(vec![scalar])),
+    fn scalar(&mut self, op: Op, from: [u32; 3], to: u32) {
+        let mut scalar = Scalar {
+            op,
+            from,
+            chained: 0,
+            to,
+        };
+        let Some(Step::Scalars(scalars)) = self.steps.last_mut() else {
+            return self.steps.push(Step::Scalars(vec![scalar]));
+        };
+        let previous = scalars.last().map(|previous| previous.to);
+        for place in (0..3).filter(|&place| Some(from[place]) == previous) {
+            scalar.chained |= 1 << place;
         }
+        scalars.push(scalar);
     }
 
     fn concatenate(&mut self, index: usize) {
@@ -209,11 +230,7 @@ impl<'a> Emitter<'a> {
             } else if self.offset(part) != to {
                 // A choice between a value and itself is a copy.
                 let from = [self.offset(part); 3];
-                self.scalar(Scalar {
-                    op: Op::Select,
-                    from,
-                    to,
-                });
+                self.scalar(Op::Select, from, to);
             }
             to = to.wrapping_add(len as u32);
         }
@@ -254,7 +271,7 @@ impl<'a> Emitter<'a> {
             }
             Action::Gather(indices) => Tiled::Gather {
                 from: self.address(argument(0)),
-                indices: indices.clone(),
+                groups: Groups::new(indices),
                 to: self.column(index),
             },
             Action::Product(matrix) => Tiled::Product {
@@ -282,7 +299,7 @@ impl<'a> Emitter<'a> {
                 let (from, to) = (self.column(argument(0)), self.offset(index));
                 Tiled::Scatter {
                     from,
-                    indices: indices.clone(),
+                    groups: Groups::new(indices),
                     to,
                     len: task.len,
                 }

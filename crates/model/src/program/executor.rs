@@ -15,7 +15,7 @@ use super::Program;
 use super::instruction::{Address, Block, Scalar, Space, Step, TILE};
 use super::memory::Line;
 use super::tile::Tile;
-use crate::expr::{Operation, Scratch};
+use crate::expr::{Op, Operation, Scratch, specialise};
 
 /// The memory that one thread needs to run a [`Program`].
 pub struct Executor {
@@ -43,6 +43,11 @@ impl Executor {
             workspace,
             scratch,
         }
+    }
+
+    /// The vector instructions that it runs on.
+    pub fn instructions(&self) -> Instructions {
+        self.instructions
     }
 
     /// The outputs end to end, from the inputs end to end.
@@ -150,16 +155,21 @@ impl Kernel for Run<'_> {
 
 #[inline(always)]
 unsafe fn run_scalars(scalars: &[Scalar], spaces: Spaces) {
-    for &Scalar {
-        op,
-        from: [a, b, c],
-        to,
-    } in scalars
-    {
+    let mut last = 0.0;
+    for scalar in scalars {
         // SAFETY: each offset is of one number in the workspace.
         unsafe {
-            *spaces.own(to) = op.apply_scalar(*spaces.own(a), *spaces.own(b), *spaces.own(c))
-        };
+            let read = |place: usize| match scalar.chained & (1 << place) {
+                0 => *spaces.own(scalar.from[place]),
+                _ => last,
+            };
+            last = specialise!(
+                scalar.op,
+                function => (function.evaluate)(read(0), read(1), read(2)),
+                fixed => fixed.apply(read(0), read(1), read(2))
+            );
+            *spaces.own(scalar.to) = last;
+        }
     }
 }
 

@@ -60,6 +60,9 @@ pub(super) enum Step {
 pub(super) struct Scalar {
     pub op: Op,
     pub from: [u32; 3],
+    /// Which arguments, a bit each, are the result of the instruction before. They are taken from a
+    /// register, because a trip through memory takes three times as long as most operations.
+    pub chained: u8,
     pub to: u32,
 }
 
@@ -86,6 +89,43 @@ pub(super) struct Totals {
     pub to: u32,
 }
 
+/// Each row's group.
+pub(super) enum Groups {
+    Rows(Indices),
+    /// For each tile, its runs of rows in one group. A run is filled or summed a vector at a time.
+    Runs(Vec<Vec<Run>>),
+}
+
+pub(super) struct Run {
+    pub index: u32,
+    /// Counted from the tile's first row.
+    pub start: u16,
+    pub len: u16,
+}
+
+impl Groups {
+    pub fn new(indices: &Indices) -> Self {
+        /// Shorter runs, on average, cost more than their rows do one by one.
+        const MIN_RUN: usize = 4;
+        if indices.chunk_by(u32::eq).count() * MIN_RUN > indices.len() {
+            return Self::Rows(indices.clone());
+        }
+        let runs = |tile: &[u32]| {
+            let run = |end: &mut u16, rows: &[u32]| {
+                let (start, len) = (*end, rows.len() as u16);
+                *end += len;
+                Some(Run {
+                    index: rows[0],
+                    start,
+                    len,
+                })
+            };
+            tile.chunk_by(u32::eq).scan(0, run).collect()
+        };
+        Self::Runs(indices.chunks(TILE).map(runs).collect())
+    }
+}
+
 pub(super) enum Tiled {
     Map {
         op: Op,
@@ -94,7 +134,7 @@ pub(super) enum Tiled {
     },
     Gather {
         from: Address,
-        indices: Indices,
+        groups: Groups,
         to: Operand,
     },
     Product {
@@ -114,7 +154,7 @@ pub(super) enum Tiled {
     },
     Scatter {
         from: Operand,
-        indices: Indices,
+        groups: Groups,
         to: u32,
         len: usize,
     },

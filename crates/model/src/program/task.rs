@@ -184,6 +184,14 @@ fn fused<'a>(
             };
             Some((Action::Map(op), smallvec![a, b, outer.arguments[1 - place]]))
         }
+        (Action::Map(Op::Sub), Action::Map(op @ (Op::Mul | Op::Weight)), &[a, b]) if place == 1 => {
+            let op = if op == Op::Mul {
+                Op::MulSub
+            } else {
+                Op::WeightSub
+            };
+            Some((Action::Map(op), smallvec![a, b, outer.arguments[0]]))
+        }
         (Action::Map(Op::Add), Action::Product(_), &[vector]) => {
             Some((inner.action, smallvec![vector, outer.arguments[1 - place]]))
         }

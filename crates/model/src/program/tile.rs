@@ -9,8 +9,8 @@
 use drawmill_math::lanes::{Vector, WIDTH};
 
 use super::executor::Spaces;
-use super::instruction::{Address, Operand, Space, TILE, Tiled, Tiles, Totals};
-use crate::expr::{Op, Special};
+use super::instruction::{Address, Groups, Operand, Run, Space, TILE, Tiled, Tiles, Totals};
+use crate::expr::{Op, Special, specialise};
 
 /// Vectors that a matrix product keeps in registers, to hide the latency of its additions.
 const AT_ONCE: usize = 4;
@@ -41,24 +41,21 @@ impl<V: Vector> Column<V> {
             .load(unsafe { &*self.start.add(vector * self.stride).cast() })
     }
 
+    /// The vector that holds the last of `rows` rows, with zeros after it.
+    #[inline(always)]
+    unsafe fn tail(self, rows: usize) -> V {
+        const LANES: [f64; WIDTH] = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
+        let last = self.zero.splat(LANES[(rows - 1) % WIDTH]);
+        // SAFETY: the caller keeps to the operand's rows.
+        let values = unsafe { self.get((rows - 1) / WIDTH) };
+        V::select(self.zero.load(&LANES).at_most(last), values, self.zero)
+    }
+
     #[inline(always)]
     unsafe fn set(self, vector: usize, value: V) {
         // SAFETY: the caller keeps to the operand's vectors.
         unsafe { *self.start.add(vector * WIDTH).cast() = value.to_array() };
     }
-}
-
-/// Gives each operation a loop of its own, with no choice left inside it.
-macro_rules! specialise {
-    ($op:expr, $special:pat => $scalar:expr, $fixed:ident => $vector:expr, [$($name:ident),*]) => {
-        match $op {
-            Op::Special($special) => $scalar,
-            $(Op::$name => {
-                let $fixed = Op::$name;
-                $vector
-            })*
-        }
-    };
 }
 
 impl<V: Vector> Tile<V> {
@@ -83,18 +80,13 @@ impl<V: Vector> Tile<V> {
                 Tiled::Map { op, ref from, to } => specialise!(
                     op,
                     function => self.special(function, from, to),
-                    fixed => self.map(fixed, from, to),
-                    [
-                        Add, Sub, Mul, Div, Neg, Weight, Abs, Sqrt, Exp, ExpM1, Ln, Ln1p, Decay,
-                        Softplus, Logistic, LnAddExp, Gap, Less, AtMost, Equal, Select, Within,
-                        MulAdd, WeightAdd
-                    ]
+                    fixed => self.map(fixed, from, to)
                 ),
                 Tiled::Gather {
                     from,
-                    ref indices,
+                    ref groups,
                     to,
-                } => self.gather(from, indices, to),
+                } => self.gather(from, groups, to),
                 Tiled::Product {
                     matrix,
                     vector,
@@ -114,10 +106,10 @@ impl<V: Vector> Tile<V> {
                 } => self.sum(Op::WeightAdd, from, totals),
                 Tiled::Scatter {
                     from,
-                    ref indices,
+                    ref groups,
                     to,
                     len,
-                } => self.scatter(from, indices, to, len),
+                } => self.scatter(from, groups, to, len),
                 Tiled::TransposedProduct {
                     matrix,
                     from,
@@ -157,18 +149,6 @@ impl<V: Vector> Tile<V> {
         self.vectors_at(whole.wrapping_add(self.start * matrix.columns))
     }
 
-    /// The tile's last vector, with zeros past the last row.
-    #[inline(always)]
-    unsafe fn tail(self, column: Column<V>) -> V {
-        const LANES: [f64; WIDTH] = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
-        let live = self
-            .zero
-            .splat((self.rows - (self.vectors - 1) * WIDTH) as i32 as f64);
-        // SAFETY: a tile has at least one vector.
-        let values = unsafe { column.get(self.vectors - 1) };
-        V::select(self.zero.load(&LANES).less(live), values, self.zero)
-    }
-
     #[inline(always)]
     unsafe fn map(self, op: Op, from: &[Operand; 3], to: Operand) {
         let (a, b, c) = (
@@ -206,24 +186,54 @@ impl<V: Vector> Tile<V> {
     }
 
     #[inline(always)]
-    unsafe fn gather(self, from: Address, indices: &[u32], to: Operand) {
+    unsafe fn gather(self, from: Address, groups: &Groups, to: Operand) {
         let (from, to) = (self.spaces.at(from), self.column(to).start);
-        for (row, &index) in indices[self.start..][..self.rows].iter().enumerate() {
-            // SAFETY: the expression checked its indices against the source's length.
-            unsafe { *to.add(row) = *from.add(index as usize) };
+        // SAFETY: the expression checked its indices against the source's length. A run may write
+        // part of a vector past its end, which the next run overwrites or `emit` has left spare.
+        unsafe {
+            match groups {
+                Groups::Rows(indices) => {
+                    for (row, &index) in indices[self.start..][..self.rows].iter().enumerate() {
+                        *to.add(row) = *from.add(index as usize);
+                    }
+                }
+                Groups::Runs(tiles) => {
+                    for &Run { index, start, len } in &tiles[self.start / TILE] {
+                        let value = self.zero.splat(*from.add(index as usize));
+                        let run = self.vectors_at(to.add(start.into()));
+                        for vector in 0..usize::from(len).div_ceil(WIDTH) {
+                            run.set(vector, value);
+                        }
+                    }
+                }
+            }
         }
     }
 
     #[inline(always)]
-    unsafe fn scatter(self, from: Operand, indices: &[u32], to: u32, len: usize) {
+    unsafe fn scatter(self, from: Operand, groups: &Groups, to: u32, len: usize) {
         let (from, to) = (self.column(from).start, self.spaces.own(to));
         // SAFETY: the expression checked its indices against `len`, the length of the result.
         unsafe {
             if self.start == 0 {
                 to.write_bytes(0, len);
             }
-            for (row, &index) in indices[self.start..][..self.rows].iter().enumerate() {
-                *to.add(index as usize) += *from.add(row);
+            match groups {
+                Groups::Rows(indices) => {
+                    for (row, &index) in indices[self.start..][..self.rows].iter().enumerate() {
+                        *to.add(index as usize) += *from.add(row);
+                    }
+                }
+                Groups::Runs(tiles) => {
+                    for &Run { index, start, len } in &tiles[self.start / TILE] {
+                        let run = self.vectors_at(from.add(start.into()));
+                        let mut sum = run.tail(len.into());
+                        for vector in 0..(usize::from(len) - 1) / WIDTH {
+                            sum = sum + run.get(vector);
+                        }
+                        *to.add(index as usize) += sum.total();
+                    }
+                }
             }
         }
     }
@@ -259,9 +269,9 @@ impl<V: Vector> Tile<V> {
         unsafe {
             // Each tile starts afresh, so that its additions overlap with the last tile's and
             // rounding errors grow more slowly.
-            let mut sum = self.tail(a);
+            let mut sum = a.tail(self.rows);
             if !plain {
-                sum = op.apply(sum, self.tail(b), self.zero);
+                sum = op.apply(sum, b.tail(self.rows), self.zero);
             }
             for vector in 0..self.vectors - 1 {
                 sum = op.apply(a.get(vector), if plain { sum } else { b.get(vector) }, sum);
@@ -349,7 +359,7 @@ impl<V: Vector> Tile<V> {
         let mut sums = [self.zero; N];
         // SAFETY: passed on from `transposed_product`.
         unsafe {
-            let tail = self.tail(from);
+            let tail = from.tail(self.rows);
             for (index, sum) in sums.iter_mut().enumerate() {
                 *sum = entries.get((first + index + 1) * self.vectors - 1) * tail;
             }

@@ -60,6 +60,11 @@ const CASES: &[Case] = &[
         let group: Vec<usize> = (0..x.len()).map(|row| row * row % 3).collect();
         x.square().sum_by(&group, 4).ln_1p().gather(&group) * x
     }),
+    ("sorted groups", |x| {
+        let group: Vec<usize> = (0..x.len()).map(|row| row.isqrt() / 2).collect();
+        let totals = x.square().sum_by(&group, 9).ln_1p().gather(&group);
+        &totals * x.exp() + totals.at(0) - x * data(x).weight(x)
+    }),
     ("a gather whose sum is linear", |x| {
         x.gather(&[0, 0, x.len() - 1, 0]).sum().exp()
     }),

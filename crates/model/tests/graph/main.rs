@@ -5,6 +5,7 @@ mod cases;
 mod folding;
 mod messages;
 mod random;
+mod recurrences;
 mod scale;
 
 use std::sync::Arc;

@@ -1,0 +1,247 @@
+//! Unrolled loops as columns again, so that only the true chain of a recurrence stays scalar.
+//!
+//! Alike operations that do not depend on one another become one operation on columns, and a long
+//! chain of additions becomes a sum over them.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::classes::{classify, components, is_scalar_operation};
+use crate::expr::{Expr, Kind, Op};
+use crate::graph::{Line, Listing};
+
+/// Fewer scalar operations than this in all are not worth the search.
+const MIN_OPERATIONS: usize = 100;
+/// Fewer alike operations than this run no faster as a column.
+const MIN_BATCH: usize = 12;
+/// A shorter chain of additions is left as it is.
+const MIN_SUMMANDS: usize = 24;
+/// A column that changes its source more often than this is put together entry by entry.
+const MAX_RUNS: usize = 12;
+
+/// `outputs` with their scalar operations batched, or `None` if they have too few.
+pub(super) fn batch(listing: &Listing<'_>, outputs: &[usize]) -> Option<Vec<Expr>> {
+    let lines = &listing.lines[..];
+    if lines
+        .iter()
+        .filter(|line| is_scalar_operation(line))
+        .count()
+        < MIN_OPERATIONS
+    {
+        return None;
+    }
+    let mut uses = vec![0; lines.len()];
+    for line in lines
+        .iter()
+        .flat_map(Line::argument_lines)
+        .chain(outputs.iter().copied())
+    {
+        uses[line] += 1;
+    }
+    let (sums, in_sum) = long_sums(lines, &uses);
+    let class = classify(lines, &uses, &in_sum);
+    let mut batcher = Batcher {
+        lines,
+        sums: &sums,
+        in_sum: &in_sum,
+        new: lines
+            .iter()
+            .map(|line| line.expr.is_constant().then(|| line.expr.clone()))
+            .collect(),
+        places: vec![None; lines.len()],
+        columns: Vec::new(),
+        depths: vec![0; lines.len()],
+    };
+    for component in components(lines, &class) {
+        match component.cyclic {
+            true => batcher.cycle(component.lines, &class),
+            false => batcher.group(&component.lines),
+        }
+    }
+    Some(outputs.iter().map(|&output| batcher.get(output)).collect())
+}
+
+/// The lines that are added and those that are subtracted.
+type Summands = [Vec<usize>; 2];
+
+/// The long chains of additions by their last lines, and whether each line is an addition in one.
+fn long_sums(lines: &[Line<'_>], uses: &[u32]) -> (FxHashMap<usize, Summands>, Vec<bool>) {
+    let addition = |line: usize| match lines[line].expr.kind() {
+        Some(Kind::Map(op @ (Op::Add | Op::Sub))) if lines[line].expr.len() == 1 => Some(*op),
+        _ => None,
+    };
+    let (mut sums, mut in_sum, mut seen) = (
+        FxHashMap::default(),
+        vec![false; lines.len()],
+        vec![false; lines.len()],
+    );
+    let (mut pending, mut additions, mut summands) = (Vec::new(), Vec::new(), Summands::default());
+    for last in (0..lines.len()).rev() {
+        pending.extend((!seen[last] && addition(last).is_some()).then_some((last, false)));
+        while let Some((line, negative)) = pending.pop() {
+            if let Some(op) = addition(line).filter(|_| line == last || uses[line] == 1) {
+                let [left, right] = [0, 1].map(|index| lines[line].argument(index));
+                pending.extend([(right, negative != (op == Op::Sub)), (left, negative)]);
+                additions.push(line);
+                seen[line] = true;
+            } else {
+                summands[usize::from(negative)].push(line);
+            }
+        }
+        if additions.len() >= MIN_SUMMANDS {
+            additions.iter().for_each(|&line| in_sum[line] = true);
+            sums.insert(last, summands.clone());
+        }
+        additions.clear();
+        summands.iter_mut().for_each(Vec::clear);
+    }
+    (sums, in_sum)
+}
+
+/// A number among the batcher's columns, and a row in that column.
+type Place = (usize, usize);
+
+struct Batcher<'a> {
+    lines: &'a [Line<'a>],
+    sums: &'a FxHashMap<usize, Summands>,
+    in_sum: &'a [bool],
+    /// The new form of each line that is not batched.
+    new: Vec<Option<Expr>>,
+    /// Where each line stands in a column, if it does.
+    places: Vec<Option<Place>>,
+    columns: Vec<Expr>,
+    /// The longest path to each line within its cycle.
+    depths: Vec<u32>,
+}
+
+impl Batcher<'_> {
+    fn get(&self, line: usize) -> Expr {
+        match (&self.new[line], self.places[line]) {
+            (Some(new), _) => new.clone(),
+            (None, Some((column, row))) => self.columns[column].at(row),
+            (None, None) => unreachable!("a line is rebuilt before its uses"),
+        }
+    }
+
+    fn add_column(&mut self, lines: &[usize], column: Expr) {
+        for (row, &line) in lines.iter().enumerate() {
+            self.places[line] = Some((self.columns.len(), row));
+        }
+        self.columns.push(column);
+    }
+
+    /// The values of `lines` in pieces, one for each run that stands in a single column.
+    fn pieces(&self, lines: &[usize]) -> Vec<Expr> {
+        let column = |line: usize| self.places[line].map(|(column, _)| column);
+        let runs = || lines.chunk_by(|&left, &right| column(left) == column(right));
+        let few = runs().count() <= MAX_RUNS;
+        let piece = |run: &[usize]| match column(run[0]).filter(|_| few) {
+            Some(column) => {
+                let rows: Vec<usize> = run
+                    .iter()
+                    .filter_map(|&line| Some(self.places[line]?.1))
+                    .collect();
+                self.columns[column].gather(&rows)
+            }
+            None => Expr::concat(run.iter().map(|&line| self.get(line))),
+        };
+        runs().map(piece).collect()
+    }
+
+    /// Rebuilds lines of one class that do not depend on one another.
+    fn group(&mut self, lines: &[usize]) {
+        if self.in_sum[lines[0]] {
+            return self.sum(lines[0]);
+        }
+        if lines.len() < MIN_BATCH {
+            return lines.iter().for_each(|&line| self.single(line));
+        }
+        let first = &self.lines[lines[0]];
+        let argument = |index: usize| {
+            let sources: Vec<usize> = lines
+                .iter()
+                .map(|&line| self.lines[line].argument(index))
+                .collect();
+            if sources.iter().all(|&source| source == sources[0]) {
+                self.get(sources[0])
+            } else {
+                Expr::concat(self.pieces(&sources))
+            }
+        };
+        let arguments: SmallVec<[Expr; 3]> = (0..first.arguments.len()).map(argument).collect();
+        self.add_column(
+            lines,
+            first.expr.with_arguments(&arguments).broadcast(lines.len()),
+        );
+    }
+
+    fn single(&mut self, index: usize) {
+        let line = &self.lines[index];
+        self.new[index] = Some(if matches!(line.expr.kind(), Some(Kind::Concat)) {
+            Expr::concat(self.pieces(&line.argument_lines().collect::<Vec<_>>()))
+        } else {
+            let arguments: SmallVec<[Expr; 3]> = line
+                .argument_lines()
+                .map(|argument| self.get(argument))
+                .collect();
+            let same = arguments
+                .iter()
+                .zip(line.expr.arguments())
+                .all(|(new, old)| new.is_same(old));
+            if same {
+                line.expr.clone()
+            } else {
+                line.expr.with_arguments(&arguments)
+            }
+        });
+    }
+
+    /// Rebuilds a chain of additions at its last line.
+    fn sum(&mut self, line: usize) {
+        let Some(summands) = self.sums.get(&line) else {
+            return;
+        };
+        let [added, subtracted] = summands.clone().map(|mut summands| {
+            summands.sort_by_key(|&summand| (self.places[summand], summand));
+            self.pieces(&summands).iter().map(Expr::sum).sum::<Expr>()
+        });
+        self.new[line] = Some(added - subtracted);
+    }
+
+    /// Alike lines at one depth are independent, as in many short recurrences side by side. The rest
+    /// stay scalar, and each class of them is lined up in one column for later batches to read.
+    fn cycle(&mut self, mut lines: Vec<usize>, class: &[u32]) {
+        for &line in &lines {
+            self.depths[line] = 1 + self.lines[line]
+                .argument_lines()
+                .map(|argument| self.depths[argument])
+                .max()
+                .unwrap_or(0);
+        }
+        let mut keyed: Vec<_> = lines
+            .iter()
+            .map(|&line| ((self.depths[line], class[line]), line))
+            .collect();
+        keyed.sort_unstable();
+        for group in keyed.chunk_by(|left, right| left.0 == right.0) {
+            self.group(
+                &group
+                    .iter()
+                    .map(|&(_, line)| line)
+                    .collect::<SmallVec<[usize; 4]>>(),
+            );
+        }
+        lines.iter().for_each(|&line| self.depths[line] = 0);
+        lines.retain(|&line| self.new[line].is_some());
+        lines.sort_by_key(|&line| class[line]);
+        for members in lines
+            .chunk_by(|&left, &right| class[left] == class[right])
+            .filter(|members| members.len() >= MIN_BATCH)
+        {
+            self.add_column(
+                members,
+                Expr::concat(members.iter().map(|&line| self.get(line))),
+            );
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Batching the scalar operations of unrolled loops changes nothing but rounding.
+
+use std::sync::Arc;
+
+use drawmill_model::{Domain, Executor, Expr, Program, value_and_gradient};
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use crate::{assert_close, compiled, spread};
+
+const STEPS: usize = 60;
+
+fn batched(function: &dyn Fn(&Expr) -> Expr, point: &[f64]) -> Vec<f64> {
+    let x = [Expr::variable(point.len())];
+    let program = Program::compile(&x, &value_and_gradient(&function(&x[0]), &x)).unwrap();
+    Executor::new(Arc::new(program)).run(point).to_vec()
+}
+
+/// A loop whose body is drawn at random, with some values carried from turn to turn.
+fn random_loop(x: &Expr, seed: u64) -> Expr {
+    let rng = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
+    let body: Vec<[usize; 3]> = (0..8)
+        .map(|line| [7, 6 + line, 6 + line].map(|bound| rng.random_range(0..bound)))
+        .collect();
+    let (mut carried, mut total, mut kept) = ([x.at(0), x.at(1)], Expr::default(), Vec::new());
+    for (turn, datum) in spread(STEPS).into_iter().enumerate() {
+        let mut values = [
+            &carried[..],
+            &[x.at(2), x.at(3).exp(), x.at(turn), datum.into()],
+        ]
+        .concat();
+        for &[operation, a, b] in &body {
+            let (a, b) = (&values[a], &values[b]);
+            values.push(match operation {
+                0 => 0.5 * (a + b),
+                1 => 0.5 * a - 0.4 * b,
+                2 => (a * b).inv_logit(),
+                3 => a.ln_add_exp(b) / 2.0,
+                4 => {
+                    (1.0 + a.square())
+                        .require(Domain::between(0.5, 1e9), "a")
+                        .ln()
+                        - 0.1 * b
+                }
+                5 => Expr::concat([a.clone(), b.clone()]).inv_logit().sum(),
+                _ => a.lt(b).select(a, -b),
+            });
+        }
+        carried = [values[13].inv_logit(), values[10].inv_logit()];
+        total = total + &values[12] - &values[7];
+        kept.push(values[11].clone());
+    }
+    total + Expr::concat(kept).square().sum() + &carried[0]
+}
+
+#[test]
+fn random_loops_keep_their_value_and_gradient() {
+    for seed in 0..150 {
+        println!("seed {seed}");
+        let function = |x: &Expr| random_loop(x, seed);
+        assert_close(
+            &batched(&function, &spread(STEPS)),
+            &compiled(&function, &spread(STEPS)),
+            1e-12,
+        );
+    }
+}
+
+#[test]
+fn many_short_recurrences_side_by_side_keep_theirs() {
+    let unit = |x: &Expr, unit: usize| {
+        (0..9).fold(x.at(unit), |state, _| {
+            (state * x.at(0) - x.at(1)).inv_logit()
+        })
+    };
+    let function = |x: &Expr| (0..STEPS).map(|index| unit(x, index).ln()).sum();
+    assert_close(
+        &batched(&function, &spread(STEPS)),
+        &compiled(&function, &spread(STEPS)),
+        1e-12,
+    );
+}
+
+#[test]
+fn checks_with_different_bounds_stay_apart() {
+    let check = |x: &Expr, row: usize| {
+        x.at(row)
+            .require(Domain::between(row as f64, row as f64 + 1.0), "x")
+            .exp()
+            .sqrt()
+    };
+    let function = |x: &Expr| (0..STEPS).map(|row| check(x, row)).sum();
+    let mut point: Vec<f64> = (0..STEPS).map(|row| row as f64 + 0.5).collect();
+    assert!(batched(&function, &point)[0].is_finite());
+    point[30] = 0.5;
+    assert!(batched(&function, &point)[0].is_nan());
+}
