@@ -13,6 +13,7 @@ mod model;
 mod ode;
 mod optimize;
 mod program;
+mod special;
 
 pub use builder::{Builder, Prior};
 pub use constraint::Constraint;

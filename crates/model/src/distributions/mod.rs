@@ -1,5 +1,10 @@
 //! Probability distributions, each written once with every normalising constant.
 
+pub mod random;
+mod univariate;
+
+pub use univariate::*;
+
 use crate::{Constraint, Expr, ExprError};
 
 /// The generator that random draws come from.

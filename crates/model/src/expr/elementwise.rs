@@ -158,6 +158,11 @@ impl Expr {
         self.unary(Op::Ln1p)
     }
 
+    /// ln(1 + x²), without overflow.
+    pub fn ln_1p_square(&self) -> Self {
+        self.unary(Op::Ln1pSquare)
+    }
+
     /// ln(1 - x), accurate near zero, and for an [`inv_logit`](Self::inv_logit) that rounds to one.
     pub fn ln_1m(&self) -> Self {
         (-self).ln_1p()

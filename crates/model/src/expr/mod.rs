@@ -184,7 +184,7 @@ impl Expr {
 
     /// The elementwise operation that computes this expression, and its arguments.
     #[inline]
-    fn as_map(&self) -> Option<(Op, &[Self])> {
+    pub(crate) fn as_map(&self) -> Option<(Op, &[Self])> {
         match self.kind()? {
             Kind::Map(op) => Some((*op, self.arguments())),
             _ => None,

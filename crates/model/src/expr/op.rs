@@ -79,6 +79,8 @@ pub(crate) enum Op {
     ExpM1,
     Ln,
     Ln1p,
+    /// `ln(1 + a * a)`, also where the square overflows.
+    Ln1pSquare,
     /// `exp(-|a|)`, only ever the last argument of the next three, which share it and take all of
     /// the derivative.
     Decay,
@@ -124,6 +126,10 @@ impl Op {
             Self::ExpM1 => lanes::exp_m1(a),
             Self::Ln => lanes::ln(a),
             Self::Ln1p => lanes::ln_1p(a),
+            Self::Ln1pSquare => {
+                let huge = a.splat(1e150).less(a.abs());
+                lanes::ln_1p(L::select(huge, a.abs(), a * a)) * L::select(huge, one + one, one)
+            }
             Self::Decay => lanes::decay(a),
             Self::Softplus => lanes::softplus(a, b),
             Self::Logistic => lanes::logistic(a, b),
@@ -180,6 +186,7 @@ impl Op {
             (Self::ExpM1, _) => a.exp(),
             (Self::Ln, _) => 1.0 / a,
             (Self::Ln1p, _) => 1.0 / (1.0 + a),
+            (Self::Ln1pSquare, _) => 2.0 / (a + 1.0 / a),
             (Self::Softplus, _) => Expr::map(Self::Logistic, [a.clone(), arguments[1].clone()]),
             (Self::Logistic, _) => value * (1.0 - value),
             (Self::LnAddExp, _) => {
@@ -210,7 +217,7 @@ impl Op {
             Self::Exp | Self::Decay => "exp",
             Self::ExpM1 => "expm1",
             Self::Ln => "log",
-            Self::Ln1p => "log1p",
+            Self::Ln1p | Self::Ln1pSquare => "log1p",
             Self::Softplus => "log1p_exp",
             Self::Logistic => "inv_logit",
             Self::LnAddExp => "log_sum_exp",
@@ -227,7 +234,7 @@ impl Op {
 macro_rules! specialise {
     ($op:expr, $special:pat => $scalar:expr, $fixed:ident => $plain:expr) => {
         specialise!(@arms $op, $special => $scalar, $fixed => $plain, Add, Sub, Mul, Div, Neg, Weight, Abs,
-            Sqrt, Exp, ExpM1, Ln, Ln1p, Decay, Softplus, Logistic, LnAddExp, Gap, Less, AtMost, Equal,
+            Sqrt, Exp, ExpM1, Ln, Ln1p, Ln1pSquare, Decay, Softplus, Logistic, LnAddExp, Gap, Less, AtMost, Equal,
             Select, Within, MulAdd, WeightAdd, MulSub, WeightSub)
     };
     (@arms $op:expr, $special:pat => $scalar:expr, $fixed:ident => $plain:expr, $($name:ident),*) => {

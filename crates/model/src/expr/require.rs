@@ -32,6 +32,9 @@ impl Domain {
     /// A whole number, zero or more.
     pub const COUNT: Self = Self::between(0.0, f64::MAX).whole_numbers();
 
+    /// Any whole number.
+    pub const WHOLE: Self = Self::FINITE.whole_numbers();
+
     /// From `lower` to `upper`, both included.
     pub const fn between(lower: f64, upper: f64) -> Self {
         Self {

@@ -65,7 +65,14 @@ impl Task<'_> {
             Action::Product(matrix) | Action::TransposedProduct(matrix) => matrix.len(),
             Action::Operation(_) | Action::Map(Op::Special(_)) => SPECIAL * self.len,
             Action::Map(
-                Op::Exp | Op::ExpM1 | Op::Ln | Op::Ln1p | Op::Decay | Op::Softplus | Op::LnAddExp,
+                Op::Exp
+                | Op::ExpM1
+                | Op::Ln
+                | Op::Ln1p
+                | Op::Ln1pSquare
+                | Op::Decay
+                | Op::Softplus
+                | Op::LnAddExp,
             ) => ELEMENTARY * self.len,
             _ => self.len.max(self.rows),
         }

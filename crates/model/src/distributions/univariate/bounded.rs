@@ -1,0 +1,86 @@
+//! Families on an interval.
+
+use std::f64::consts::{PI, TAU};
+
+use drawmill_math::special::{Tail, inv_logit};
+
+use super::real::normal;
+use super::{Family, Univariate, at_least, mirrored, only_where, standardized};
+use crate::distributions::random;
+use crate::{Domain, Expr, Generator};
+
+family! {
+    /// The uniform distribution.
+    Uniform(lower: FINITE, upper: FINITE) as "uniform" on Domain::NUMBER;
+    limits = [lower.clone(), upper.clone()];
+    density(x) = only_where(at_least(x, lower) * at_least(upper, x), -width(lower, upper).ln());
+    tail(tail, x) = (if tail == Tail::Lower { x - lower } else { upper - x } / width(lower, upper)).ln();
+    draw(generator) = if lower < upper { lower + (upper - lower) * random::uniform(generator) } else { f64::NAN };
+}
+
+fn width(lower: &Expr, upper: &Expr) -> Expr {
+    (upper - lower).require(
+        Domain::POSITIVE,
+        "the upper bound less the lower bound of uniform",
+    )
+}
+
+family! {
+    /// The beta distribution, with mean `alpha / (alpha + beta)`.
+    Beta(alpha: POSITIVE, beta: POSITIVE) as "beta" on Domain::PROBABILITY;
+    density(x) = beta_density(x, alpha, beta);
+    tail(tail, x) = alpha.ln_beta_tail(tail, beta, x.logit());
+    draw(generator) = random::beta(alpha, beta, generator);
+}
+
+fn beta_density(x: &Expr, alpha: &Expr, beta: &Expr) -> Expr {
+    (alpha - 1.0).weight(x.ln()) + (beta - 1.0).weight(x.ln_1m()) - alpha.ln_beta(beta)
+}
+
+family! {
+    /// The beta distribution by its mean, and the sum of its shapes.
+    BetaProportion(mean: PROBABILITY, precision: POSITIVE) as "beta_proportion" on Domain::PROBABILITY;
+    density(x) = beta_density(x, &(mean * precision), &((1.0 - mean) * precision));
+    tail(tail, x) = (mean * precision).ln_beta_tail(tail, (1.0 - mean) * precision, x.logit());
+    draw(generator) = random::beta(mean * precision, (1.0 - mean) * precision, generator);
+}
+
+family! {
+    /// The distribution whose log odds are normal with this location and scale.
+    LogitNormal(location: FINITE, scale: POSITIVE) as "logit_normal" on Domain::PROBABILITY;
+    density(x) = normal(&x.logit(), location, scale) - (x.ln() + x.ln_1m());
+    tail(tail, x) = mirrored(tail, standardized(&x.logit(), location, scale)).ln_normal_cdf();
+    draw(generator) = inv_logit(location + scale * random::normal(generator));
+}
+
+family! {
+    /// The von Mises distribution of an angle within π of `location`. The density repeats beyond.
+    VonMises(location: FINITE, concentration: NON_NEGATIVE) as "von_mises" on Domain::FINITE;
+    limits = [location - PI, location + PI];
+    density(x) = (x - location).ln_von_mises_density(concentration);
+    tail(tail, x) = mirrored(tail, x - location).ln_von_mises_cdf(concentration);
+    draw(generator) = location + von_mises(concentration, generator);
+}
+
+/// Rejection from a wrapped Cauchy (Best and Fisher 1979), in terms that stay exact when it is narrow.
+fn von_mises(concentration: f64, generator: &mut Generator) -> f64 {
+    if !(concentration > f64::EPSILON && concentration < f64::MAX) {
+        return if concentration < 1.0 {
+            TAU * (random::uniform(generator) - 0.5)
+        } else {
+            0.0
+        };
+    }
+    // The envelope is 1 / (gap + 1 - cos(angle)).
+    let root = libm::hypot(1.0, 2.0 * concentration) + 2.0 * concentration;
+    let gap = (1.0 + 1.0 / root) / (2.0 * concentration);
+    loop {
+        let half = libm::atan(
+            (gap / (gap + 2.0)).sqrt() * libm::tan(PI * (random::uniform(generator) - 0.5)),
+        );
+        let height = concentration * (gap + 2.0 * libm::sin(half) * libm::sin(half));
+        if -random::exponential(generator) < libm::log(height) + 1.0 - height {
+            return 2.0 * half;
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Families on a half line.
+
+use drawmill_math::special::Tail;
+
+use super::real::{logistic, normal};
+use super::{
+    Family, Univariate, at_least, from_tail, is_large, mirrored, only_where, other, standardized,
+};
+use crate::distributions::random;
+use crate::{Domain, Expr};
+
+/// Negative infinity at zero, where the formulas of some densities are not a number.
+fn above_zero(x: &Expr, log_density: Expr) -> Expr {
+    match x.values() {
+        Some(values) if values.contains(&0.0) => only_where(x.gt(0.0), log_density),
+        _ => log_density,
+    }
+}
+
+fn from_limit(lower: &Expr) -> [Expr; 2] {
+    [lower.clone(), f64::INFINITY.into()]
+}
+
+family! {
+    /// The exponential distribution.
+    Exponential(rate: POSITIVE) as "exponential" on Domain::NON_NEGATIVE;
+    density(x) = rate.ln() - rate * x;
+    tail(tail, x) = from_tail(tail, Tail::Upper, -(rate * x));
+    draw(generator) = random::exponential(generator) / rate;
+}
+
+family! {
+    /// The gamma distribution, with mean `shape / rate`.
+    Gamma(shape: POSITIVE, rate: POSITIVE) as "gamma" on Domain::NON_NEGATIVE;
+    density(x) = gamma(x, shape, rate);
+    tail(tail, x) = shape.ln_gamma_tail(tail, rate * x);
+    draw(generator) = random::gamma(shape, generator) / rate;
+}
+
+fn gamma(x: &Expr, shape: &Expr, rate: &Expr) -> Expr {
+    if is_large(shape) && shape.range().0 >= 1.0 {
+        return (shape - 1.0).ln_poisson(rate * x) + rate.ln();
+    }
+    (shape - 1.0).weight(x.ln()) - rate * x + (shape * rate.ln() - shape.ln_gamma())
+}
+
+family! {
+    /// The distribution of the reciprocal of a gamma variable whose rate is `scale`.
+    InvGamma(shape: POSITIVE, scale: POSITIVE) as "inv_gamma" on Domain::NON_NEGATIVE;
+    density(x) = inverse_gamma(x, shape, scale);
+    tail(tail, x) = shape.ln_gamma_tail(other(tail), scale / x);
+    draw(generator) = scale / random::gamma(shape, generator);
+}
+
+fn inverse_gamma(x: &Expr, shape: &Expr, scale: &Expr) -> Expr {
+    if is_large(shape) {
+        return above_zero(
+            x,
+            (shape + 1.0).ln_poisson(scale / x) + (shape * (shape + 1.0) / scale).ln(),
+        );
+    }
+    above_zero(
+        x,
+        (-1.0 - shape) * x.ln() - scale / x + (shape * scale.ln() - shape.ln_gamma()),
+    )
+}
+
+family! {
+    /// The chi-square distribution.
+    ChiSquare(degrees: POSITIVE) as "chi_square" on Domain::NON_NEGATIVE;
+    density(x) = gamma(x, &(0.5 * degrees), &0.5.into());
+    tail(tail, x) = (0.5 * degrees).ln_gamma_tail(tail, 0.5 * x);
+    draw(generator) = 2.0 * random::gamma(0.5 * degrees, generator);
+}
+
+family! {
+    /// The distribution of the reciprocal of a chi-square variable.
+    InvChiSquare(degrees: POSITIVE) as "inv_chi_square" on Domain::NON_NEGATIVE;
+    density(x) = inverse_gamma(x, &(0.5 * degrees), &0.5.into());
+    tail(tail, x) = (0.5 * degrees).ln_gamma_tail(other(tail), 0.5 / x);
+    draw(generator) = 0.5 / random::gamma(0.5 * degrees, generator);
+}
+
+family! {
+    /// The distribution of `degrees * scale²` over a chi-square variable.
+    ScaledInvChiSquare(degrees: POSITIVE, scale: POSITIVE) as "scaled_inv_chi_square" on Domain::NON_NEGATIVE;
+    density(x) = inverse_gamma(x, &(0.5 * degrees), &(0.5 * degrees * scale.square()));
+    tail(tail, x) = (0.5 * degrees).ln_gamma_tail(other(tail), 0.5 * degrees * scale.square() / x);
+    draw(generator) = 0.5 * degrees * scale * scale / random::gamma(0.5 * degrees, generator);
+}
+
+family! {
+    /// The distribution whose logarithm is normal with this location and scale.
+    LogNormal(location: FINITE, scale: POSITIVE) as "lognormal" on Domain::NON_NEGATIVE;
+    density(x) = above_zero(x, normal(&x.ln(), location, scale) - x.ln());
+    tail(tail, x) = mirrored(tail, standardized(&x.ln(), location, scale)).ln_normal_cdf();
+    draw(generator) = libm::exp(location + scale * random::normal(generator));
+}
+
+family! {
+    /// The distribution whose logarithm is logistic. The scale is its median.
+    LogLogistic(scale: POSITIVE, shape: POSITIVE) as "loglogistic" on Domain::NON_NEGATIVE;
+    density(x) = logistic(&log_power(x, shape, scale)) + shape.ln() - x.ln();
+    tail(tail, x) = mirrored(tail, log_power(x, shape, scale)).ln_inv_logit();
+    draw(generator) = scale * libm::exp(random::logistic(generator) / shape);
+}
+
+/// The logarithm of (x / scale) to the power `shape`.
+fn log_power(x: &Expr, shape: &Expr, scale: &Expr) -> Expr {
+    shape * (x.ln() - scale.ln())
+}
+
+family! {
+    /// The Weibull distribution.
+    Weibull(shape: POSITIVE, scale: POSITIVE) as "weibull" on Domain::NON_NEGATIVE;
+    density(x) = (shape - 1.0).weight(x.ln() - scale.ln()) - log_power(x, shape, scale).exp() + (shape.ln() - scale.ln());
+    tail(tail, x) = from_tail(tail, Tail::Upper, -log_power(x, shape, scale).exp());
+    draw(generator) = scale * libm::pow(random::exponential(generator), 1.0 / shape);
+}
+
+family! {
+    /// The Fréchet distribution.
+    Frechet(shape: POSITIVE, scale: POSITIVE) as "frechet" on Domain::NON_NEGATIVE;
+    density(x) = {
+        let power = -log_power(x, shape, scale);
+        above_zero(x, &power - power.exp() + shape.ln() - x.ln())
+    };
+    tail(tail, x) = from_tail(tail, Tail::Lower, -(-log_power(x, shape, scale)).exp());
+    draw(generator) = scale * libm::pow(random::exponential(generator), -1.0 / shape);
+}
+
+family! {
+    /// The Rayleigh distribution.
+    Rayleigh(scale: POSITIVE) as "rayleigh" on Domain::NON_NEGATIVE;
+    density(x) = -0.5 * (x / scale).square() + x.ln() - 2.0 * scale.ln();
+    tail(tail, x) = from_tail(tail, Tail::Upper, -0.5 * (x / scale).square());
+    draw(generator) = scale * (2.0 * random::exponential(generator)).sqrt();
+}
+
+family! {
+    /// The Pareto distribution.
+    Pareto(minimum: POSITIVE, shape: POSITIVE) as "pareto" on Domain::NUMBER;
+    limits = from_limit(minimum);
+    density(x) = only_where(at_least(x, minimum), shape.ln() - log_power(x, shape, minimum) - x.ln());
+    tail(tail, x) = from_tail(tail, Tail::Upper, -(shape * ((x - minimum) / minimum).ln_1p()));
+    draw(generator) = minimum * libm::exp(random::exponential(generator) / shape);
+}
+
+family! {
+    /// The Lomax distribution, shifted to start at `location`.
+    ParetoType2(location: FINITE, scale: POSITIVE, shape: POSITIVE) as "pareto_type_2" on Domain::NUMBER;
+    limits = from_limit(location);
+    density(x) = {
+        let kernel = (-1.0 - shape) * standardized(x, location, scale).ln_1p();
+        only_where(at_least(x, location), kernel + (shape.ln() - scale.ln()))
+    };
+    tail(tail, x) = from_tail(tail, Tail::Upper, -(shape * standardized(x, location, scale).ln_1p()));
+    draw(generator) = location + scale * libm::expm1(random::exponential(generator) / shape);
+}
