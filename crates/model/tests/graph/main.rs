@@ -7,6 +7,7 @@ mod messages;
 mod random;
 mod recurrences;
 mod scale;
+mod univariate;
 
 use std::sync::Arc;
 
