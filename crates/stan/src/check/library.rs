@@ -2,7 +2,7 @@
 
 use super::signature::{Fit, broadcast, fit};
 use super::tree::{Callee, Type};
-use crate::functions::{self, Builtin, Distribution, Kind};
+use crate::functions::{self, Builtin, Distribution, Typing};
 
 /// The overload of `name` that needs the fewest promotions.
 pub fn resolve(name: &str, arguments: &[Type]) -> Option<(Callee, Fit)> {
@@ -23,16 +23,16 @@ fn overloads(name: &str) -> impl Iterator<Item = &'static Builtin> {
 }
 
 fn fit_builtin(builtin: &Builtin, arguments: &[Type]) -> Option<Fit> {
-    match builtin.kind {
-        Kind::Elementwise { arity, .. } if arity != arguments.len() => None,
-        Kind::Elementwise { .. } => {
+    match builtin.typing {
+        Typing::Broadcast(arity) if arity != arguments.len() => None,
+        Typing::Broadcast(_) => {
             let parameters: Vec<Type> = arguments.iter().map(Type::promoted).collect();
             Some(Fit {
                 returns: Some(broadcast(&parameters)?),
                 parameters,
             })
         }
-        Kind::General { signatures, .. } => {
+        Typing::Listed(signatures) => {
             let fits = signatures
                 .iter()
                 .filter_map(|signature| fit(signature, arguments));
@@ -58,15 +58,15 @@ pub fn signatures(name: &str) -> Vec<String> {
 }
 
 fn written_signatures(builtin: &Builtin) -> Vec<String> {
-    match builtin.kind {
-        Kind::Elementwise { arity: 0, .. } => vec!["() -> real".to_owned()],
-        Kind::Elementwise { arity, .. } => {
+    match builtin.typing {
+        Typing::Broadcast(0) => vec!["() -> real".to_owned()],
+        Typing::Broadcast(arity) => {
             vec![format!(
                 "({}) -> real, or entry by entry on containers of one type",
                 vec!["real"; arity].join(", ")
             )]
         }
-        Kind::General { signatures, .. } => signatures
+        Typing::Listed(signatures) => signatures
             .iter()
             .map(|&signature| signature.to_owned())
             .collect(),

@@ -1,57 +1,127 @@
 //! Stan's built-in functions, operators and distributions.
+//!
+//! A function is one entry in one of the tables here, with its name, its signatures and its implementation. The
+//! checker has already matched the types and promoted integers, so an implementation checks only sizes and domains.
+
+mod arguments;
+mod construction;
+mod conversion;
+mod decomposition;
+mod distribution;
+mod hidden_markov;
+mod left_out;
+pub mod operators;
+mod ordering;
+mod product;
+mod reduction;
+mod regression;
+mod scalar;
+mod slicing;
+mod sparse;
+pub mod univariate;
+
+use drawmill_model::Expr;
+use smallvec::SmallVec;
+
+pub use distribution::{Distribution, Form};
+pub use left_out::is_left_out;
+
+use crate::error::Result;
+use crate::value::{Element, Shape, Value};
+
+/// All built-in functions but those of distributions. Overloads may have separate entries.
+pub fn builtins() -> impl Iterator<Item = &'static Builtin> {
+    static TABLES: [&[Builtin]; 10] = [
+        scalar::FUNCTIONS,
+        reduction::FUNCTIONS,
+        construction::FUNCTIONS,
+        conversion::FUNCTIONS,
+        slicing::FUNCTIONS,
+        ordering::FUNCTIONS,
+        product::FUNCTIONS,
+        decomposition::FUNCTIONS,
+        hidden_markov::FUNCTIONS,
+        sparse::FUNCTIONS,
+    ];
+    TABLES.iter().copied().flatten()
+}
 
 /// A built-in function.
 #[derive(Debug)]
 pub struct Builtin {
     pub name: &'static str,
+    pub typing: Typing,
     pub kind: Kind,
 }
 
-/// How a built-in function is typed.
+/// Which arguments a function takes.
+#[derive(Debug)]
+pub enum Typing {
+    /// So many reals, any of which may be a container.
+    Broadcast(usize),
+    /// Signatures in the notation of the checker's `signature` module, such as `(V, int) -> V`.
+    Listed(&'static [&'static str]),
+}
+
+/// How a function is computed.
 #[derive(Debug)]
 pub enum Kind {
-    Elementwise { arity: usize },
-    General { signatures: &'static [&'static str] },
+    /// Row by row on columns, so that many calls can be made as one.
+    Elementwise(fn(&[Expr]) -> Expr),
+    /// As `Elementwise`, with a result of integers.
+    ElementwiseInt(fn(&[Expr]) -> Expr),
+    General(fn(&[Value]) -> Result<Value>),
 }
 
-pub fn builtins() -> impl Iterator<Item = &'static Builtin> {
-    [].iter()
-}
-
-pub fn is_left_out(_name: &str) -> bool {
-    false
-}
-
-/// A built-in distribution.
-#[derive(Clone, Copy, Debug)]
-pub struct Distribution {
-    pub name: &'static str,
-}
-
-impl Distribution {
-    pub fn all() -> impl Iterator<Item = Self> {
-        std::iter::empty()
-    }
-
-    pub fn find_function(_name: &str) -> Option<(Self, Form)> {
-        None
-    }
-
-    pub fn function_names(self) -> Vec<String> {
-        Vec::new()
-    }
-
-    pub fn signatures(self, _form: Form) -> Vec<String> {
-        Vec::new()
+impl Builtin {
+    /// The function's value, for arguments of the types that the checker gave them.
+    pub fn call(&self, arguments: &[Value]) -> Result<Value> {
+        let (apply, integer) = match self.kind {
+            Kind::General(apply) => return apply(arguments),
+            Kind::Elementwise(apply) => (apply, false),
+            Kind::ElementwiseInt(apply) => (apply, true),
+        };
+        let columns: SmallVec<[Expr; 3]> = arguments.iter().map(Value::column).collect();
+        let shape = arguments::common_shape(self.name, arguments)?;
+        Value::new(
+            if integer {
+                Shape::new(Element::Int, &shape.sizes)
+            } else {
+                shape
+            },
+            apply(&columns),
+        )
     }
 }
 
-/// Which of a distribution's functions is called. Constants are always kept, so `_lupdf` is `_lpdf`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    LogDensity,
-    Cdf,
-    LogCdf,
-    LogCcdf,
-    Rng,
+const fn elementwise(name: &'static str, arity: usize, apply: fn(&[Expr]) -> Expr) -> Builtin {
+    Builtin {
+        name,
+        typing: Typing::Broadcast(arity),
+        kind: Kind::Elementwise(apply),
+    }
+}
+
+const fn elementwise_int(
+    name: &'static str,
+    signatures: &'static [&'static str],
+    apply: fn(&[Expr]) -> Expr,
+) -> Builtin {
+    Builtin {
+        name,
+        typing: Typing::Listed(signatures),
+        kind: Kind::ElementwiseInt(apply),
+    }
+}
+
+const fn general(
+    name: &'static str,
+    signatures: &'static [&'static str],
+    apply: fn(&[Value]) -> Result<Value>,
+) -> Builtin {
+    Builtin {
+        name,
+        typing: Typing::Listed(signatures),
+        kind: Kind::General(apply),
+    }
 }
