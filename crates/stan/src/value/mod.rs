@@ -13,6 +13,9 @@ pub use storage::{Storage, interleave};
 
 use crate::error::{Error, ErrorKind, Result};
 
+/// Up to this many entries, separate scalars cost less than the nodes that would join and part them.
+pub const FEW_ENTRIES: usize = 64;
+
 /// A value of any Stan type. A clone shares the original.
 ///
 /// Reals are [`Expr`]s, so they may be known or depend on parameters. The entries of an integer array are held as
@@ -187,6 +190,57 @@ impl Value {
         let column = self.column();
         let numbers = column.values().ok_or_else(Error::not_known)?;
         Ok(numbers.iter().map(|&number| number as i32).collect())
+    }
+
+    /// Whether it is plain at a glance that no entry depends on parameters.
+    #[inline]
+    pub fn is_known(&self) -> bool {
+        match self {
+            Self::Int(_) => true,
+            Self::Real(entry) => entry.is_constant(),
+            Self::Container(container) => match &container.storage {
+                Storage::Repeated(entries, _) | Storage::Column(entries) => entries.is_constant(),
+                Storage::Numbers(_) => true,
+                Storage::Patches(_) => false,
+            },
+            Self::Tuple(fields) => fields.iter().all(Self::is_known),
+        }
+    }
+
+    /// Whether this is a few scalars that were computed one by one, and are best copied so.
+    pub fn is_patched(&self) -> bool {
+        matches!(self, Self::Container(container) if matches!(container.storage, Storage::Patches(_)))
+            && self.len() <= FEW_ENTRIES
+    }
+
+    /// The same tuple, or else the one value, with `replace` applied to each field that is no tuple.
+    pub fn map_leaves(&self, replace: &mut impl FnMut(&Self) -> Result<Self>) -> Result<Self> {
+        match self {
+            Self::Tuple(fields) => fields
+                .iter()
+                .map(|field| field.map_leaves(replace))
+                .collect::<Result<_>>()
+                .map(Self::Tuple),
+            leaf => replace(leaf),
+        }
+    }
+
+    /// Visits those fields in order.
+    pub fn try_for_each_leaf(&self, visit: &mut impl FnMut(&Self) -> Result<()>) -> Result<()> {
+        match self {
+            Self::Tuple(fields) => fields
+                .iter()
+                .try_for_each(|field| field.try_for_each_leaf(visit)),
+            leaf => visit(leaf),
+        }
+    }
+
+    /// Those fields in order.
+    pub fn leaves(&self) -> Vec<&Self> {
+        match self {
+            Self::Tuple(fields) => fields.iter().flat_map(Self::leaves).collect(),
+            leaf => vec![leaf],
+        }
     }
 
     /// The entries, to be written. They are copied first if another value shares them.

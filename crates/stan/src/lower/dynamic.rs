@@ -1,0 +1,287 @@
+//! Statements whose course depends on parameters, such as a `while` that runs until something converges.
+//!
+//! Such a statement becomes one operation, which runs it on numbers at each evaluation. For the derivative it runs
+//! twice: on numbers, to learn which way each decision goes, and then on unknowns along that one path.
+
+use std::sync::Arc;
+
+use drawmill_model::{Expr, Operation, Scratch, Term, evaluate, gradient};
+
+use super::effects::Effects;
+use super::item::{Item, known};
+use super::walk::{Node, walk};
+use super::{Evaluator, Settings, Unit};
+use crate::check::tree::{Slot, Statement, StatementKind};
+use crate::error::{Error, Result};
+use crate::source::Span;
+use crate::value::{Element, Value};
+
+/// The most steps in one evaluation: a few seconds. A point at which a loop does not end is rejected.
+pub const MAX_STEPS: usize = 100_000_000;
+
+const FAILURE: &str = "it rejects or fails";
+
+/// What becomes of each integer that is computed from reals.
+pub enum Decisions {
+    Free,
+    Recorded(Vec<Item>),
+    Replayed(std::vec::IntoIter<Item>),
+}
+
+/// A statement with all that it needs but the values that depend on parameters.
+struct Deferred {
+    unit: Arc<Unit>,
+    span: Span,
+    /// The variables that it uses. Each of their fields is an input, and so is the log density before it.
+    used: Vec<(Slot, Value)>,
+    /// The variables whose entries are the output, before what it adds to the log density.
+    written: Vec<Slot>,
+}
+
+struct Forward(Arc<Deferred>);
+
+/// The gradient of a [`Forward`] in all its inputs, from those inputs and then the adjoint.
+struct Backward(Arc<Deferred>, Vec<bool>);
+
+impl<'p> Evaluator<'p> {
+    /// An integer that `compute` gets from reals.
+    #[inline]
+    pub(super) fn decide(
+        &mut self,
+        compute: impl FnOnce(&mut Self) -> Result<Item>,
+    ) -> Result<Item> {
+        if let Decisions::Replayed(decisions) = &mut self.decisions {
+            return decisions.next().ok_or_else(Error::not_known);
+        }
+        let item = compute(self)?;
+        if let Decisions::Recorded(decisions) = &mut self.decisions {
+            decisions.push(item.clone());
+        }
+        Ok(item)
+    }
+
+    /// Records `statement`, which is in no loop or condition, as one operation.
+    pub(super) fn defer(&mut self, unit: &Arc<Unit>, statement: &'p Statement) -> Result<()> {
+        let effects = Effects::of(std::slice::from_ref(statement));
+        let mut written: Vec<Slot> = effects.writes.iter().copied().collect();
+        if let StatementKind::Declare(declaration) = &statement.kind {
+            let unassigned = self.unassigned(&declaration.ty, &[])?;
+            self.define(declaration.slot, Item::Uniform(unassigned));
+            written.push(declaration.slot);
+        }
+        let mut used: Vec<Slot> = effects
+            .writes
+            .iter()
+            .chain(effects.reads.keys())
+            .copied()
+            .collect();
+        used.sort_unstable();
+        used.dedup();
+        let used: Vec<(Slot, Value)> = used
+            .into_iter()
+            .map(|slot| (slot, self.global(slot).clone()))
+            .collect();
+
+        let mut inputs: Vec<Expr> = used
+            .iter()
+            .flat_map(|(_, value)| value.leaves())
+            .map(Value::column)
+            .collect();
+        let adds_to_target = effects
+            .calls
+            .iter()
+            .any(|&function| unit.tree.functions[function].name.ends_with("_lp"));
+        inputs.push(if effects.reads_target || adds_to_target {
+            self.target()?
+        } else {
+            Expr::default()
+        });
+        let len = written
+            .iter()
+            .flat_map(|&slot| self.global(slot).leaves())
+            .map(Value::len)
+            .sum::<usize>()
+            + 1;
+        let deferred = Deferred {
+            unit: unit.clone(),
+            span: statement.span,
+            used,
+            written: written.clone(),
+        };
+        let output = Expr::apply(Forward(Arc::new(deferred)), &inputs, len);
+
+        let mut start = 0;
+        for slot in written {
+            let value = self.global(slot).map_leaves(&mut |leaf| {
+                start += leaf.len();
+                Value::new(
+                    leaf.shape().clone(),
+                    output.slice(start - leaf.len()..start),
+                )
+            })?;
+            self.define(slot, Item::Uniform(value));
+        }
+        let label = self.label(statement.span);
+        self.terms.push(Term {
+            label,
+            log_density: output.at(start),
+            statement: None,
+        });
+        Ok(())
+    }
+}
+
+impl Deferred {
+    fn statement(&self) -> &Statement {
+        let mut found = None;
+        for statement in self
+            .unit
+            .tree
+            .transformed_parameters
+            .iter()
+            .chain(&self.unit.tree.model)
+        {
+            if statement.span.range().contains(&self.span.range().start) {
+                walk(Node::Statement(statement), &mut |node| match node {
+                    Node::Statement(inner) if inner.span == self.span => {
+                        found = found.or(Some(inner))
+                    }
+                    _ => {}
+                });
+            }
+        }
+        found.expect("the span is a statement's")
+    }
+
+    /// The output, from one column for each input.
+    fn run(&self, inputs: &[Expr], decisions: &mut Decisions) -> Result<Expr> {
+        let lanes = matches!(decisions, Decisions::Free);
+        let mut evaluator = Evaluator::new(
+            &self.unit,
+            Settings {
+                lanes,
+                max_steps: MAX_STEPS,
+            },
+        );
+        let mut inputs = inputs.iter().cloned();
+        for (slot, value) in &self.used {
+            let value = value.map_leaves(&mut |leaf| {
+                Value::new(leaf.shape().clone(), inputs.next().unwrap_or_default())
+            })?;
+            evaluator.define(*slot, Item::Uniform(value));
+        }
+        (evaluator.target.1, evaluator.printed) =
+            (inputs.next().unwrap_or_default(), Some(String::new()));
+        std::mem::swap(&mut evaluator.decisions, decisions);
+        evaluator.execute(self.statement())?;
+        std::mem::swap(&mut evaluator.decisions, decisions);
+        let added = evaluator
+            .terms
+            .iter()
+            .map(|term| term.log_density.sum())
+            .sum();
+        Ok(Expr::concat(
+            self.written
+                .iter()
+                .map(|&slot| evaluator.global(slot).column())
+                .chain([added]),
+        ))
+    }
+}
+
+impl Operation for Forward {
+    fn name(&self) -> &str {
+        "the statement"
+    }
+
+    fn evaluate(
+        &self,
+        inputs: &[&[f64]],
+        output: &mut [f64],
+        _: &mut Scratch,
+    ) -> Result<(), &'static str> {
+        let inputs: Vec<Expr> = inputs.iter().map(|&input| input.into()).collect();
+        let result = self
+            .0
+            .run(&inputs, &mut Decisions::Free)
+            .map_err(|_| FAILURE)?;
+        output.copy_from_slice(known(&result).map_err(|_| FAILURE)?);
+        Ok(())
+    }
+
+    fn pull_back(&self, inputs: &[Expr], _: &Expr, adjoint: &Expr) -> Vec<Expr> {
+        let leaves = self.0.used.iter().flat_map(|(slot, value)| {
+            let is_int = self.0.unit.tree.variables[*slot].ty == crate::check::tree::Type::INT;
+            value
+                .leaves()
+                .into_iter()
+                .map(move |leaf| is_int || leaf.shape().element == Element::Int)
+        });
+        let is_int = leaves.chain([false]);
+        let wanted: Vec<bool> = inputs
+            .iter()
+            .zip(is_int)
+            .map(|(input, is_int)| !is_int && !input.is_constant())
+            .collect();
+        let len = inputs
+            .iter()
+            .zip(&wanted)
+            .filter(|(_, wanted)| **wanted)
+            .map(|(input, _)| input.len())
+            .sum();
+        let arguments = [inputs, std::slice::from_ref(adjoint)].concat();
+        let slopes = Expr::apply(Backward(self.0.clone(), wanted.clone()), &arguments, len);
+        let mut end = 0;
+        let share = |(input, wanted): (&Expr, bool)| {
+            if !wanted {
+                return Expr::default();
+            }
+            end += input.len();
+            slopes.slice(end - input.len()..end)
+        };
+        inputs.iter().zip(wanted).map(share).collect()
+    }
+}
+
+impl Operation for Backward {
+    fn name(&self) -> &str {
+        "the derivative of the statement"
+    }
+
+    fn evaluate(
+        &self,
+        inputs: &[&[f64]],
+        output: &mut [f64],
+        _: &mut Scratch,
+    ) -> Result<(), &'static str> {
+        let Self(deferred, wanted) = self;
+        let (&adjoint, inputs) = inputs.split_last().ok_or(FAILURE)?;
+        let mut columns: Vec<Expr> = inputs.iter().map(|&input| input.into()).collect();
+        let mut decisions = Decisions::Recorded(Vec::new());
+        deferred
+            .run(&columns, &mut decisions)
+            .map_err(|_| FAILURE)?;
+        let Decisions::Recorded(decisions) = decisions else {
+            return Err(FAILURE);
+        };
+
+        let wanted = || (0..inputs.len()).filter(|&input| wanted[input]);
+        wanted().for_each(|input| columns[input] = Expr::variable(inputs[input].len()));
+        let result = deferred
+            .run(&columns, &mut Decisions::Replayed(decisions.into_iter()))
+            .map_err(|_| FAILURE)?;
+        let unknowns: Vec<Expr> = wanted().map(|input| columns[input].clone()).collect();
+        let slopes = gradient(&Expr::from(adjoint).weight(result), &unknowns);
+        let bindings: Vec<(&Expr, &[f64])> = unknowns
+            .iter()
+            .zip(wanted().map(|input| inputs[input]))
+            .collect();
+        output.copy_from_slice(&evaluate(&slopes, &bindings).map_err(|_| FAILURE)?.concat());
+        Ok(())
+    }
+
+    fn pull_back(&self, inputs: &[Expr], _: &Expr, _: &Expr) -> Vec<Expr> {
+        let cause = "a statement whose course depends on parameters has no second derivative";
+        vec![Expr::invalid(drawmill_model::ExprError::Other(cause.into())); inputs.len()]
+    }
+}

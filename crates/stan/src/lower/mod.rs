@@ -1,0 +1,197 @@
+//! The evaluator, which runs a checked program as far as the data allow and records the rest.
+//!
+//! Integers are known, and reals are [`Expr`]s, which fold when they are constant. So one evaluator runs the
+//! transformed data, builds the graph of the model, and runs the generated quantities on each draw.
+//!
+//! A loop runs once for all its iterations where it can, each iteration being one *lane* of every column (`loops`,
+//! `dependence`); in a recurrence, whatever stands outside the chain still does (`lookahead`, `batch`). A condition on data splits the lanes, and one on parameters runs both sides under a *mask*
+//! (`branch`). A statement whose very course depends on parameters runs anew at each evaluation (`dynamic`).
+
+mod batch;
+mod branch;
+mod builtin;
+mod call;
+mod constraint;
+mod data;
+mod declare;
+mod density;
+mod dependence;
+mod dynamic;
+mod effects;
+mod expression;
+mod generate;
+mod item;
+mod limits;
+mod lookahead;
+mod loops;
+mod ode;
+mod operators;
+mod outputs;
+mod prepare;
+mod read;
+mod report;
+mod scope;
+mod selection;
+mod statement;
+#[cfg(test)]
+mod tests;
+mod walk;
+mod write;
+
+use std::sync::Arc;
+
+use drawmill_model::{Expr, Generator, Term};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use prepare::{Prepared, prepare};
+
+use crate::check::tree::{Program, Slot};
+use crate::source::{Source, Span};
+use crate::value::Value;
+use batch::Batches;
+use call::ActiveCall;
+use dependence::Privacy;
+use dynamic::Decisions;
+use effects::LoopPlan;
+use item::Item;
+use limits::Budget;
+use lookahead::Lookahead;
+use scope::Scope;
+
+/// A checked program, with what every run of it needs.
+pub struct Unit {
+    pub source: Source,
+    tree: Program,
+    plans: FxHashMap<Span, LoopPlan>,
+}
+
+impl Unit {
+    pub fn new(source: Source, tree: Program) -> Self {
+        Self {
+            plans: effects::plan_loops(&tree),
+            source,
+            tree,
+        }
+    }
+}
+
+/// How a program is run.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// Whether loops may run as lanes. Tests turn it off to compare.
+    pub lanes: bool,
+    pub max_steps: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            lanes: true,
+            max_steps: limits::MAX_STEPS,
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Variable {
+    item: Item,
+    /// The depth of the scope in which it was declared, whose lanes it has.
+    owner: usize,
+    /// Present while it stands in for a variable from outside that scope's loop.
+    privacy: Option<Box<Privacy>>,
+}
+
+impl Default for Variable {
+    fn default() -> Self {
+        Self {
+            item: Item::Uniform(Value::Int(0)),
+            owner: 0,
+            privacy: None,
+        }
+    }
+}
+
+/// The state of one run.
+struct Evaluator<'p> {
+    unit: &'p Unit,
+    settings: Settings,
+    budget: Budget,
+    /// The program's frame, and then one for each active call. A variable's address is its place here.
+    variables: Vec<Variable>,
+    /// The address of the running frame's first slot.
+    base: usize,
+    calls: Vec<ActiveCall>,
+    scopes: Vec<Scope>,
+
+    terms: Vec<Term>,
+    /// The sum of so many terms and of all that came before them, for `target()`.
+    target: (usize, Expr),
+    /// Present while densities may be kept, to be added together.
+    batches: Option<Batches>,
+    labels: FxHashMap<Span, Arc<str>>,
+    generator: Option<Generator>,
+    /// The lines that `print` has written, if they are kept for later and not sent at once.
+    printed: Option<String>,
+    decisions: Decisions,
+
+    /// The innermost long loop that is running one iteration at a time.
+    lookahead: Option<Box<Lookahead<'p>>>,
+    /// The innermost loop that is running as lanes.
+    enclosing_loop: Span,
+    /// Loops that could not run as lanes, each with the loop that then enclosed it.
+    failed_attempts: FxHashSet<(Span, Span)>,
+    /// The depth of the loop that the error now on its way out belongs to.
+    blamed: Option<usize>,
+}
+
+impl<'p> Evaluator<'p> {
+    fn new(unit: &'p Unit, settings: Settings) -> Self {
+        Self {
+            unit,
+            settings,
+            budget: Budget::default(),
+            variables: vec![Variable::default(); unit.tree.variables.len()],
+            base: 0,
+            calls: Vec::new(),
+            scopes: vec![Scope::root()],
+            terms: Vec::new(),
+            target: Default::default(),
+            labels: FxHashMap::default(),
+            generator: None,
+            printed: None,
+            decisions: Decisions::Free,
+            enclosing_loop: Span::default(),
+            failed_attempts: FxHashSet::default(),
+            blamed: None,
+            batches: None,
+            lookahead: None,
+        }
+    }
+
+    /// Starts the life of the variable at `address`, in the running scope.
+    #[inline]
+    fn define(&mut self, address: usize, item: Item) {
+        self.variables[address] = Variable {
+            item,
+            owner: self.depth(),
+            privacy: None,
+        };
+    }
+
+    /// The value of a variable of the program's frame, outside all loops.
+    fn global(&self, slot: Slot) -> &Value {
+        self.variables[slot]
+            .item
+            .as_uniform()
+            .expect("a variable with one lane is uniform")
+    }
+
+    /// The name of a variable of the running frame.
+    fn name(&self, slot: Slot) -> &'p str {
+        let tree = &self.unit.tree;
+        &self.calls.last().map_or(&tree.variables, |call| {
+            &tree.functions[call.function].variables
+        })[slot]
+            .name
+    }
+}

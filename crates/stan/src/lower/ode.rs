@@ -1,0 +1,128 @@
+//! Ordinary differential equations. The system's function is run once, on an unknown time and state.
+
+use drawmill_model::{Expr, Ode as System};
+
+use super::Evaluator;
+use super::dynamic::Decisions;
+use super::expression::Items;
+use super::item::{Item, known};
+use crate::check::tree::{Callee, Expression, Ode};
+use crate::error::{Error, ErrorKind, Result};
+use crate::source::Span;
+use crate::value::Value;
+
+/// Stan's default relative tolerance, absolute tolerance and most steps, by the solver that the program names.
+const RUNGE_KUTTA_CONTROLS: [f64; 3] = [1e-6, 1e-6, 1e6];
+const MULTISTEP_CONTROLS: [f64; 3] = [1e-10, 1e-10, 1e8];
+const ADAMS: [&str; 2] = ["ode_adams", "integrate_ode_adams"];
+
+impl<'p> Evaluator<'p> {
+    pub(super) fn solve_ode(&mut self, span: Span, ode: &'p Ode) -> Result<Item> {
+        let mut items = Items::new();
+        let leading = [&ode.initial_state, &ode.initial_time, &ode.times];
+        for expression in leading.into_iter().chain(&ode.arguments) {
+            items.push(self.evaluate(expression)?);
+        }
+        let values = items
+            .into_iter()
+            .map(Item::into_uniform)
+            .collect::<Result<Vec<_>>>()?;
+        let [initial_state, initial_time, times, arguments @ ..] = &values[..] else {
+            unreachable!("three were evaluated")
+        };
+
+        let (time, state) = (Expr::variable(1), Expr::variable(initial_state.len()));
+        let leading = [
+            Value::Real(time.clone()),
+            Value::new(initial_state.shape().clone(), state.clone())?,
+        ];
+        let slope = self.slope(
+            span,
+            ode,
+            leading.into_iter().chain(arguments.iter().cloned()),
+        )?;
+        let mut system = System::from_slope(&time, &state, &slope);
+        if ode.stiff {
+            system = system.stiff();
+        }
+        let [relative, absolute, steps] = match &ode.controls {
+            Some([relative, absolute, steps]) => [
+                self.control(relative)?,
+                self.control(absolute)?,
+                self.control(steps)?,
+            ],
+            None if ode.stiff
+                || ADAMS
+                    .iter()
+                    .any(|name| self.unit.source.snippet(span).starts_with(name)) =>
+            {
+                MULTISTEP_CONTROLS
+            }
+            None => RUNGE_KUTTA_CONTROLS,
+        };
+        let system = system
+            .tolerances(relative, absolute)
+            .max_steps(steps as usize);
+        let solution = system.solve(
+            initial_state.column(),
+            initial_time.column(),
+            times.column(),
+        );
+        self.spend(solution.entries().len())?;
+        Value::new(
+            initial_state.shape().array(times.len()),
+            solution.into_entries(),
+        )
+        .map(Item::Uniform)
+    }
+
+    /// The system's derivative. Where the function rejects it is not finite, which stops the solver.
+    fn slope(
+        &mut self,
+        span: Span,
+        ode: &'p Ode,
+        arguments: impl Iterator<Item = Value>,
+    ) -> Result<Expr> {
+        let arguments: Items = arguments.map(Item::Uniform).collect();
+        let states = arguments[1].len();
+        let scopes = std::mem::replace(&mut self.scopes, vec![super::Scope::root()]);
+        let decisions = std::mem::replace(&mut self.decisions, Decisions::Free);
+        let terms = self.terms.len();
+        let slope = self.apply(span, Callee::User(ode.function), arguments);
+        (self.scopes, self.decisions) = (scopes, decisions);
+        let rejections: Expr = self
+            .terms
+            .drain(terms..)
+            .map(|term| term.log_density.sum())
+            .sum();
+
+        let slope = slope.map_err(|error| match error.is_not_known() {
+            true => Error::new(ErrorKind::Unsupported, "the course of this system's function depends on the time or the state")
+                .note("it may have `if` and `?:` on them, but no `while`, recursion, index or size that depends on them")
+                .help("write a `for` loop with an `if` inside"),
+            false => error,
+        })?;
+        if slope.len() != states {
+            let message = format!(
+                "the system's function returns {} derivatives for {states} states",
+                slope.len()
+            );
+            return Err(Error::new(ErrorKind::Size, message)
+                .help("return one for each entry of the initial state"));
+        }
+        Ok(slope.into_uniform()?.column() + rejections)
+    }
+
+    fn control(&mut self, control: &'p Expression) -> Result<f64> {
+        let value = self.evaluate(control)?.into_uniform()?.column();
+        match known(&value)? {
+            &[number] if number > 0.0 && number.is_finite() => Ok(number),
+            _ => Err(Error::new(
+                ErrorKind::Domain,
+                format!("this is {value:?}, but must be positive and finite"),
+            )
+            .at(control.span)
+            .help("the usual tolerances are 1e-6, and the usual limit is 1e6 steps")),
+        }
+    }
+}

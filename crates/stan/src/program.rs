@@ -1,0 +1,118 @@
+//! The public face of the crate: a program, and the posterior that data make of it.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use drawmill_formats::{BoundData, Data};
+use drawmill_model::Model;
+
+use crate::error::{Error, Result};
+use crate::lower::{self, Prepared, Settings, Unit};
+use crate::source::Source;
+use crate::{check, syntax};
+
+/// A Stan program that has been parsed and checked. A clone shares the original, and so may many threads.
+#[derive(Clone)]
+pub struct Program {
+    unit: Arc<Unit>,
+    pub(crate) settings: Settings,
+}
+
+impl Program {
+    /// Reads a program. An `#include` is looked for beside the file that holds it.
+    ///
+    /// # Errors
+    ///
+    /// A file cannot be read, or the program is not valid Stan or uses something unsupported.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::from_file_with_includes(path, &[])
+    }
+
+    /// As [`from_file`](Self::from_file), with more `directories` in which to look for an `#include`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_file`](Self::from_file).
+    pub fn from_file_with_includes(
+        path: impl AsRef<Path>,
+        directories: &[PathBuf],
+    ) -> Result<Self, Error> {
+        Self::new(syntax::load_file(path.as_ref(), directories)?)
+    }
+
+    /// The program in `text`, which messages place in a file called `name`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_file`](Self::from_file).
+    pub fn from_text(name: impl AsRef<Path>, text: &str) -> Result<Self, Error> {
+        Self::new(syntax::load_text(name.as_ref(), text, &[])?)
+    }
+
+    fn new(source: Source) -> Result<Self> {
+        let tree = check::check(&source)?;
+        Ok(Self {
+            unit: Arc::new(Unit::new(source, tree)),
+            settings: Settings::default(),
+        })
+    }
+
+    /// The text with each `#include` replaced by its file, so that it stands alone.
+    pub fn text(&self) -> &str {
+        self.unit.source.text()
+    }
+
+    /// The model for `data`. Random numbers in the transformed data come from seed 0.
+    ///
+    /// # Errors
+    ///
+    /// As for [`posterior`](Self::posterior).
+    pub fn model(&self, data: &Data) -> Result<Model, Error> {
+        Ok(self.posterior(data, 0)?.0.model)
+    }
+
+    /// The model for `data`, with what a record of the run needs. The transformed data draw from `seed`.
+    ///
+    /// # Errors
+    ///
+    /// The data do not fit their declarations, or the program fails whatever the parameters are.
+    pub fn posterior(&self, data: &Data, seed: u64) -> Result<Posterior, Error> {
+        lower::prepare(&self.unit, data, seed, self.settings)
+            .map(Posterior)
+            .map_err(|error| error.with_source(&self.unit.source))
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_tuple("Program")
+            .field(&self.text())
+            .finish()
+    }
+}
+
+/// A program with its data.
+pub struct Posterior(Prepared);
+
+impl Posterior {
+    /// The model to sample.
+    pub fn model(&self) -> &Model {
+        &self.0.model
+    }
+
+    /// The data as the program read them, with sizes filled in and labels coded.
+    pub fn data(&self) -> &BoundData {
+        &self.0.data
+    }
+}
+
+impl fmt::Debug for Posterior {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_tuple("Posterior")
+            .field(self.model())
+            .finish()
+    }
+}
