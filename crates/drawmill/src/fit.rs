@@ -3,6 +3,7 @@
 use std::ops::Deref;
 
 use drawmill_diagnostics::Summary;
+use drawmill_model::HierarchyMap;
 use drawmill_samplers::{RunState, Settings, Tuning};
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +37,7 @@ pub struct Fit {
     pub(crate) summary: Summary,
     pub(crate) positions: Vec<Vec<f64>>,
     pub(crate) state: RunState,
+    pub(crate) map: Option<HierarchyMap>,
     pub(crate) settings: Settings,
     pub(crate) length: Length,
     pub(crate) tuning: Option<Tuning>,
@@ -102,6 +104,12 @@ impl Fit {
     /// The sampler's state after the last draw.
     pub fn state(&self) -> &RunState {
         &self.state
+    }
+
+    /// The change of variables that warm-up chose for a hierarchy, if any. The
+    /// [`state`](Self::state) and the [`tuning`](Self::tuning) are in its coordinates.
+    pub fn hierarchy_map(&self) -> Option<&HierarchyMap> {
+        self.map.as_ref()
     }
 
     /// For each chain, its draws in the density's own free coordinates, one after another.

@@ -8,6 +8,7 @@ pub mod distributions;
 mod expr;
 mod gradient_check;
 mod graph;
+mod hierarchy;
 mod matrix;
 mod model;
 mod ode;
@@ -22,6 +23,7 @@ pub use distributions::{Distribution, Generator};
 pub use expr::{Domain, Expr, ExprError, MAX_LEN, Number, Operation, Scratch, Special};
 pub use gradient_check::{GradientError, check_gradient};
 pub use graph::{evaluate, explain, gradient, substitute};
+pub use hierarchy::{Ascend, Hierarchy, HierarchyMap, MappedDensity};
 pub use matrix::{Eigen, Matrix, Qr};
 pub use model::{
     Constrainer, Derived, Explain, Generate, Layout, Model, ModelDensity, ModelError, Parameter,

@@ -58,4 +58,4 @@ pub use metric::{Metric, MetricKind};
 pub use random::{ChainRng, Choices, standard_normal, streams};
 pub use run::{ChainDraws, Draws, Observer, Outcome, Phase, Progress, Run, RunState};
 pub use settings::{Sampler, Settings};
-pub use warmup::{Method, Tuning};
+pub use warmup::{Method, Tuning, ascend};

@@ -3,24 +3,39 @@
 use std::time::Instant;
 
 use drawmill_diagnostics::{Problem, ProblemKind};
-use drawmill_samplers::{Observer, Outcome, Run};
+use drawmill_samplers::{Observer, Outcome, Settings};
 
+use super::launch::Launch;
 use super::record::Recorder;
 use super::stopping::{Length, Stopping};
 use crate::{Error, Fit, Seconds};
 
+/// What the caller asked for.
+pub(super) struct Request {
+    pub settings: Settings,
+    pub length: Length,
+    pub level: f64,
+}
+
+/// When the run was called, and when it first evaluated the density.
+pub(super) struct Clock {
+    pub began: Instant,
+    pub prepared: Instant,
+}
+
 pub(super) fn drive(
-    mut run: Run<'_>,
+    mut launch: Launch<'_>,
     mut recorder: Recorder,
-    length: Length,
-    level: f64,
+    mut stopping: Stopping,
+    request: Request,
     observer: &dyn Observer,
-    began: Instant,
+    Clock { began, prepared }: Clock,
 ) -> Result<Fit, Error> {
-    let mut stopping = Stopping::new(length, recorder.numbers_per_draw());
-    let mut total = stopping.first()?;
-    let prepared = Instant::now();
-    let mut outcome = run.warm_up(observer)?;
+    let (run, mut total) = (&mut launch.run, stopping.first());
+    let mut outcome = match launch.outcome {
+        Outcome::Complete => run.warm_up(observer)?,
+        Outcome::Cancelled => Outcome::Cancelled,
+    };
     let warmed = Instant::now();
     let (mut summary, sampled) = loop {
         let drawn = recorder.posterior.table().draws();
@@ -38,13 +53,14 @@ pub(super) fn drive(
             total = more;
             continue;
         }
-        let summary = recorder.posterior.summarize(level)?;
+        let summary = recorder.posterior.summarize(request.level)?;
         match stopping.for_all(&summary).filter(|_| going) {
             Some(more) => total = more,
             None => break (summary, sampled),
         }
     };
 
+    launch.place_divergences(&mut summary.verdict);
     let complete = outcome == Outcome::Complete;
     let problems = [
         cancelled(complete),
@@ -72,11 +88,12 @@ pub(super) fn drive(
         posterior,
         summary,
         positions,
-        state: run.state().clone(),
-        settings: run.settings().clone(),
-        length,
-        tuning: run.tuning().cloned(),
-        gradients: run.evaluations(),
+        state: launch.run.state().clone(),
+        map: launch.mapped.map(|(map, _)| map),
+        settings: request.settings,
+        length: request.length,
+        tuning: launch.run.tuning().cloned(),
+        gradients: launch.evaluations + launch.run.evaluations(),
         rejections,
         complete,
         seconds: Seconds {

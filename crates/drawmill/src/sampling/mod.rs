@@ -1,6 +1,7 @@
 //! From a model and some settings to a [`Fit`].
 
 mod drive;
+mod launch;
 mod record;
 mod stopping;
 mod variables;
@@ -12,8 +13,11 @@ use drawmill_model::{Expr, LogDensity, Model, ModelDensity};
 use drawmill_samplers::{self as samplers, Kernel, Observer, Progress, Run, Sampler, Settings};
 
 use crate::{Error, Fit};
+use drive::{Clock, Request};
+use launch::Launch;
 use record::Recorder;
 pub(crate) use stopping::Length;
+use stopping::Stopping;
 pub(crate) use variables::of_model as empty_posterior;
 
 /// More threads than this is surely a mistake, and each takes memory for its stack.
@@ -32,7 +36,7 @@ pub fn sample_density<'a, D: LogDensity + Clone + 'a>(density: D) -> Sampling<'a
     Sampling {
         density,
         model: None,
-        launch: Box::new(Run::new),
+        own_kernel: None,
         settings: Settings::default(),
         seed: None,
         initial: Vec::new(),
@@ -43,14 +47,16 @@ pub fn sample_density<'a, D: LogDensity + Clone + 'a>(density: D) -> Sampling<'a
     }
 }
 
-type Launch<'a, D> = Box<dyn FnOnce(&D, Settings) -> Result<Run<'a>, samplers::Error> + Send + 'a>;
+/// Makes a run with the caller's kernel.
+type OwnKernel<'a, D> =
+    Box<dyn FnOnce(&D, Settings) -> Result<Run<'a>, samplers::Error> + Send + 'a>;
 
 /// A run that has not begun. The defaults suit nearly every posterior.
 #[must_use = "nothing is sampled until `run` is called"]
 pub struct Sampling<'a, D> {
     density: D,
     model: Option<Model>,
-    launch: Launch<'a, D>,
+    own_kernel: Option<OwnKernel<'a, D>>,
     settings: Settings,
     seed: Option<u64>,
     initial: Vec<(String, Expr)>,
@@ -109,7 +115,9 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
     /// Samples with your own kernel, such as [`MetropolisHastings`](samplers::MetropolisHastings)
     /// with your proposal. It moves in the density's free coordinates and is not tuned.
     pub fn kernel(mut self, kernel: impl Kernel + Clone + Send + 'a) -> Self {
-        self.launch = Box::new(|density, settings| Run::with_kernel(density, settings, kernel));
+        self.own_kernel = Some(Box::new(|density, settings| {
+            Run::with_kernel(density, settings, kernel)
+        }));
         self
     }
 
@@ -187,22 +195,38 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
                 )));
             }
         };
-        let work = move || {
-            let run = (self.launch)(&self.density, self.settings)?;
-            let recorder = Recorder::new(self.model.as_ref(), &self.density, run.settings());
-            drive::drive(
-                run,
-                recorder,
-                self.length,
-                self.level,
-                &*self.observer,
-                began,
-            )
-        };
         match pool {
-            Some(pool) => pool.install(work),
-            None => work(),
+            Some(pool) => pool.install(|| self.work(began)),
+            None => self.work(began),
         }
+    }
+
+    fn work(self, began: Instant) -> Result<Fit, Error> {
+        let (model, observer) = (self.model.as_ref(), &*self.observer);
+        let mappable = model.filter(|_| self.own_kernel.is_none());
+        let settings = self.settings.clone();
+        let mut launch = Launch::from(match self.own_kernel {
+            Some(make) => make(&self.density, settings)?,
+            None => Run::new(&self.density, settings)?,
+        });
+        let mut recorder = Recorder::new(model, &self.density, &self.settings);
+        let stopping = Stopping::new(self.length, recorder.numbers_per_draw())?;
+        let clock = Clock {
+            began,
+            prepared: Instant::now(),
+        };
+        if let Some(model) = mappable {
+            launch.reparameterize(model, observer)?;
+        }
+        if let Some((_, density)) = &launch.mapped {
+            recorder.restore_with(density);
+        }
+        let request = Request {
+            settings: self.settings,
+            length: self.length,
+            level: self.level,
+        };
+        drive::drive(launch, recorder, stopping, request, observer, clock)
     }
 
     fn apply_initial_values(&mut self) -> Result<(), Error> {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use drawmill_formats::{Chain, STATISTICS, Variable};
-use drawmill_model::{Constrainer, Generator, LogDensity, Model};
+use drawmill_model::{Constrainer, Generator, LogDensity, MappedDensity, Model};
 use drawmill_samplers::{ChainDraws, Settings, Transition, streams};
 use rayon::prelude::*;
 
@@ -26,6 +26,8 @@ pub(super) struct Recorder {
 struct ChainRecorder {
     /// `None` for a hand-written density, whose positions are its draws.
     constrainer: Option<Constrainer>,
+    /// The coordinates that the chain moves in, unless they are the model's own.
+    mapped: Option<MappedDensity>,
     generator: Generator,
     positions: Vec<f64>,
     rejections: usize,
@@ -49,6 +51,7 @@ impl Recorder {
             let constrainer = model.map(Model::constrainer);
             ChainRecorder {
                 constrainer,
+                mapped: None,
                 generator,
                 positions: Vec::new(),
                 rejections: 0,
@@ -65,6 +68,13 @@ impl Recorder {
             chains,
             dimension: density.dimension(),
             width,
+        }
+    }
+
+    /// Takes all later draws to be in the coordinates of `density`.
+    pub fn restore_with(&mut self, density: &MappedDensity) {
+        for chain in &mut self.chains {
+            chain.mapped = Some(density.clone());
         }
     }
 
@@ -129,6 +139,12 @@ impl Recorder {
 impl ChainRecorder {
     fn append(&mut self, mut draws: ChainDraws, dimension: usize, chain: &mut Chain<'static>) {
         let (count, width) = (draws.len(), chain.columns.len());
+        if let Some(mapped) = &mut self.mapped {
+            let positions = draws.positions.chunks_exact_mut(dimension);
+            for (position, transition) in positions.zip(&mut draws.transitions) {
+                transition.log_density -= mapped.restore(position);
+            }
+        }
         for (index, column) in chain.statistics.iter_mut().flatten().enumerate() {
             column.to_mut().extend(
                 draws

@@ -51,26 +51,27 @@ pub(super) struct Stopping {
 }
 
 impl Stopping {
-    pub fn new(length: Length, numbers_per_draw: usize) -> Self {
-        Self {
+    pub fn new(length: Length, numbers_per_draw: usize) -> Result<Self, Error> {
+        let stopping = Self {
             length,
             numbers_per_draw,
             laggards: Vec::new(),
-        }
-    }
-
-    /// The draws a chain to make before the first look.
-    pub fn first(&self) -> Result<usize, Error> {
-        let draws = match self.length {
-            Length::Exactly(draws) => draws,
-            _ => FIRST_DRAWS,
         };
-        if draws.saturating_mul(self.numbers_per_draw) > MAX_NUMBERS_ASKED {
+        let draws = stopping.first();
+        if draws.saturating_mul(numbers_per_draw) > MAX_NUMBERS_ASKED {
             return Err(Error::Setting(format!(
                 "{draws} draws a chain of this model are past the limit of 64 GB"
             )));
         }
-        Ok(draws)
+        Ok(stopping)
+    }
+
+    /// The draws a chain to make before the first look.
+    pub fn first(&self) -> usize {
+        match self.length {
+            Length::Exactly(draws) => draws,
+            _ => FIRST_DRAWS,
+        }
     }
 
     /// The length to go on to, if a parameter that lagged still does. This saves a full summary.

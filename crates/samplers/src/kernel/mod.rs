@@ -108,7 +108,7 @@ impl Point {
     }
 
     /// Whether a chain can stand here.
-    pub(crate) fn is_finite(&self) -> bool {
+    pub fn is_finite(&self) -> bool {
         self.log_density.is_finite() && self.gradient.iter().all(|slope| slope.is_finite())
     }
 

@@ -10,7 +10,7 @@ use drawmill_model::LogDensity;
 
 use crate::cost::Costs;
 use crate::warmup::{self, Warmup};
-use crate::{Error, Kernel, Metric, MetricKind, Settings, Tuning};
+use crate::{Error, Kernel, Metric, MetricKind, Point, Settings, Tuning};
 use schedule::{Plan, rotate};
 use state::Stage;
 
@@ -87,6 +87,25 @@ impl<'a> Run<'a> {
             state,
             failure: None,
         })
+    }
+
+    /// Does just the first part of warm-up: each chain finds a start and climbs towards the
+    /// posterior. Returns the points reached, or `None` if it was cancelled or is already past.
+    pub fn approach(&mut self, observer: &dyn Observer) -> Result<Option<Vec<Point>>, Error> {
+        if !matches!(self.state.stage, Stage::Starting) {
+            return Ok(None);
+        }
+        let outcome = self.unless_failed(|run| {
+            let plan = run.plan(0);
+            let RunState {
+                settings, chains, ..
+            } = &mut run.state;
+            let task: &schedule::Task =
+                &|chain, worker, turn| warmup::start(settings, chain, worker, turn);
+            rotate(chains, &mut run.workers, plan, observer, task)
+        })?;
+        let points = self.state.chains.iter().map(|chain| chain.point.clone());
+        Ok((outcome == Outcome::Complete).then(|| points.collect()))
     }
 
     /// Starts the chains and tunes the sampler, unless that is done already.

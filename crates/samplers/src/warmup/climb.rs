@@ -12,6 +12,12 @@ use crate::Point;
 /// Iterations at most; warm-up's own transitions finish what is left.
 const MAX_ITERATIONS: usize = 100;
 
+/// Iterations at most in one call of [`ascend`], whose caller improves the coordinates in between.
+const ASCENT_ITERATIONS: usize = 30;
+
+/// It ends sooner if this many iterations gain less than this, which is far inside the bulk.
+const LEVEL: (usize, f64) = (4, 0.02);
+
 /// Moves that are remembered, a customary number.
 const MEMORY: usize = 6;
 
@@ -55,52 +61,125 @@ pub(super) fn climb(
     proceed: &dyn Fn() -> bool,
 ) -> Option<Vec<f64>> {
     let dimension = base.position.len();
-    let (mut point, mut variances) = (base.clone(), vec![1.0; dimension]);
-    let (mut base_variances, mut base_mass) = (variances.clone(), f64::NEG_INFINITY);
-    let (mut moves, mut idle) = (VecDeque::new(), 0);
+    let mut ascent = Ascent::new(base.clone(), vec![1.0; dimension]);
+    let (mut base_variances, mut base_mass) = (ascent.variances.clone(), f64::NEG_INFINITY);
+    let mut idle = 0;
     for _ in 0..MAX_ITERATIONS {
         if !proceed() {
             return None;
         }
-        let direction = direction(&point.gradient, &variances, &moves);
-        let promise = dot(&point.gradient, &direction);
-        if !moves.is_empty() && promise <= ROUNDING * (1.0 + point.log_density.abs()) {
+        if !ascent.step(density) {
             break;
         }
-        let Some(next) = line_search(density, &point, &direction) else {
-            break;
-        };
-        if point.log_density < -ABYSS * (1.0 + next.log_density.abs()) {
-            // The curvature down there says nothing about the curvature up here.
-            moves.clear();
-            variances.fill(1.0);
-        } else if let Some(latest) = Move::between(&point, &next) {
-            latest.update(&mut variances);
-            moves.truncate(MEMORY - 1);
-            moves.push_front(latest);
-        }
-        point = next;
+        let Ascent {
+            point, variances, ..
+        } = &ascent;
         let volume: f64 = variances.iter().map(|&value| 0.5 * libm::log(value)).sum();
         idle += 1;
         if point.log_density + volume > base_mass + dimension as f64 {
             (base_mass, idle) = (point.log_density + volume, 0);
-            base.copy_from(&point);
-            base_variances.copy_from_slice(&variances);
+            base.copy_from(point);
+            base_variances.copy_from_slice(variances);
         }
-        if idle == PATIENCE || point.position.iter().any(|value| value.abs() > FAR) {
+        if idle == PATIENCE || ascent.is_far() {
             break;
         }
     }
     Some(base_variances.into_iter().map(f64::sqrt).collect())
 }
 
-/// The two-loop recursion over `moves`, newest first. With none, a step of length at most 1.
+/// Moves `position` towards the mode by a few dozen iterations of L-BFGS at most, and returns the
+/// gain in log density. `scales` is a guess at each coordinate's scale, which it improves.
+///
+/// Nothing moves if the density or its gradient is not finite at `position`.
+///
+/// # Panics
+///
+/// If `position` or `scales` does not have the density's dimension.
+pub fn ascend(density: &mut dyn LogDensity, position: &mut [f64], scales: &mut [f64]) -> f64 {
+    assert!([position.len(), scales.len()] == [density.dimension(); 2]);
+    let Some(start) = Point::new(density, position, true)
+        .ok()
+        .filter(Point::is_finite)
+    else {
+        return 0.0;
+    };
+    let mut heights = vec![start.log_density];
+    let mut ascent = Ascent::new(start, scales.iter().map(|scale| scale * scale).collect());
+    while heights.len() <= ASCENT_ITERATIONS && ascent.step(density) && !ascent.is_far() {
+        let before = heights.len().checked_sub(LEVEL.0).map(|at| heights[at]);
+        heights.push(ascent.point.log_density);
+        if before.is_some_and(|before| ascent.point.log_density - before < LEVEL.1) {
+            break;
+        }
+    }
+    position.copy_from_slice(&ascent.point.position);
+    for (scale, variance) in scales.iter_mut().zip(ascent.variances) {
+        *scale = variance.sqrt();
+    }
+    ascent.point.log_density - heights[0]
+}
+
+/// The state of L-BFGS.
+struct Ascent {
+    point: Point,
+    /// The diagonal of the inverse curvature.
+    variances: Vec<f64>,
+    /// The newest first.
+    moves: VecDeque<Move>,
+}
+
+impl Ascent {
+    fn new(point: Point, variances: Vec<f64>) -> Self {
+        Self {
+            point,
+            variances,
+            moves: VecDeque::new(),
+        }
+    }
+
+    /// Takes one iteration, and returns whether it found a higher point.
+    fn step(&mut self, density: &mut dyn LogDensity) -> bool {
+        let Self {
+            point,
+            variances,
+            moves,
+        } = self;
+        let direction = direction(&point.gradient, variances, moves);
+        let promise = dot(&point.gradient, &direction);
+        if !moves.is_empty() && promise <= ROUNDING * (1.0 + point.log_density.abs()) {
+            return false;
+        }
+        let Some(next) = line_search(density, point, &direction) else {
+            return false;
+        };
+        if point.log_density < -ABYSS * (1.0 + next.log_density.abs()) {
+            // The curvature down there says nothing about the curvature up here.
+            moves.clear();
+            variances.fill(1.0);
+        } else if let Some(latest) = Move::between(point, &next) {
+            latest.update(variances);
+            moves.truncate(MEMORY - 1);
+            moves.push_front(latest);
+        }
+        *point = next;
+        true
+    }
+
+    fn is_far(&self) -> bool {
+        self.point.position.iter().any(|value| value.abs() > FAR)
+    }
+}
+
+/// The two-loop recursion over `moves`, newest first. With none, a step of one scale at most.
 fn direction(gradient: &[f64], variances: &[f64], moves: &VecDeque<Move>) -> Vec<f64> {
     if moves.is_empty() {
-        let steepest = gradient
-            .iter()
-            .fold(1.0, |most, slope| slope.abs().max(most));
-        return gradient.iter().map(|slope| slope / steepest).collect();
+        let entries = || gradient.iter().zip(variances);
+        let steepest = entries().fold(1.0, |most, (slope, variance)| {
+            (slope * variance.sqrt()).abs().max(most)
+        });
+        let step = |(slope, variance): (&f64, &f64)| slope * variance / steepest;
+        return entries().map(step).collect();
     }
     let mut direction = gradient.to_vec();
     let mut weights = [0.0; MEMORY];

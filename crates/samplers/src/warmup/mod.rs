@@ -25,6 +25,7 @@ use crate::{Error, Kernel, Metric, Phase, Refinement, Sampler, Settings};
 use calendar::Calendar;
 use step_size::StepSize;
 
+pub use climb::ascend;
 pub(crate) use history::Notes;
 pub(crate) use start::{explain, start};
 pub(crate) use tuning::PILOT_STEPS;

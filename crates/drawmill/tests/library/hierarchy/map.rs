@@ -1,0 +1,145 @@
+//! The map is a change of variables, and a good one.
+
+use drawmill::model::{Hierarchy, HierarchyMap, MappedDensity};
+use drawmill::prelude::*;
+use drawmill::samplers::{standard_normal, streams};
+use nalgebra::DMatrix;
+
+use super::models::{self, build};
+
+fn map_of(model: &Model) -> Option<HierarchyMap> {
+    let fit = drawmill::sample(model).seed(1).warmup(1).draws(1).run();
+    fit.unwrap().hierarchy_map().cloned()
+}
+
+fn mapped(model: &Model) -> MappedDensity {
+    let map = map_of(model).expect("a map");
+    Hierarchy::of(model).unwrap().density(&map).unwrap()
+}
+
+fn points(model: &Model) -> Vec<Vec<f64>> {
+    let point = |mut rng| {
+        let coordinate = |_| 0.5 * standard_normal(&mut rng);
+        (0..model.dimension()).map(coordinate).collect()
+    };
+    streams(7).take(5).map(point).collect()
+}
+
+fn restored(density: &mut MappedDensity, point: &[f64]) -> (Vec<f64>, f64) {
+    let mut position = point.to_vec();
+    let log_jacobian = density.restore(&mut position);
+    (position, log_jacobian)
+}
+
+#[test]
+fn the_log_jacobian_is_that_of_the_determinant() {
+    const STEP: f64 = 1e-5;
+    for (name, model) in models::mappable() {
+        let (mut density, size) = (mapped(&model), model.dimension());
+        for point in points(&model) {
+            let jacobian = DMatrix::from_fn(size, size, |row, column| {
+                let [above, below] = [STEP, -STEP].map(|step| {
+                    let mut moved = point.clone();
+                    moved[column] += step;
+                    restored(&mut density, &moved).0[row]
+                });
+                (above - below) / (2.0 * STEP)
+            });
+            let error = jacobian.determinant().ln() - restored(&mut density, &point).1;
+            assert!(error.abs() < 1e-6, "{name}: {error}");
+        }
+    }
+}
+
+#[test]
+fn the_mapped_density_is_the_models_times_the_jacobian() {
+    for (name, model) in models::mappable() {
+        let mut density = mapped(&model);
+        for point in points(&model) {
+            let (position, log_jacobian) = restored(&mut density, &point);
+            let expected = model.density().log_density(&position) + log_jacobian;
+            let error = density.log_density(&point) / expected - 1.0;
+            assert!(error.abs() < 1e-12, "{name}: {error}");
+            drawmill::check_gradient(&mut density, &point).expect(name);
+        }
+    }
+}
+
+#[test]
+fn the_inverse_undoes_the_map() {
+    for (name, model) in models::mappable() {
+        let mut density = mapped(&model);
+        for point in points(&model) {
+            let position = restored(&mut density, &point).0;
+            let back = density.map(&position).unwrap();
+            let near = |(left, right): (&f64, &f64)| (left - right).abs() < 1e-10;
+            assert!(back.iter().zip(&point).all(near), "{name}");
+        }
+        assert_eq!(density.map(&[0.0]), None);
+    }
+}
+
+#[test]
+fn effects_under_a_normal_likelihood_become_standard_normal_at_every_scale() {
+    for model in [models::centred_schools(), models::non_centred_schools(30.0)] {
+        let mut density = mapped(&model);
+        for (mut point, log_tau) in points(&model).into_iter().zip([-40.0, -4.0, 0.0, 3.0, 8.0]) {
+            point[1] = log_tau;
+            let mut gradient = vec![0.0; 10];
+            density.log_density_and_gradient(&point, &mut gradient);
+            for (slope, coordinate) in gradient.iter().zip(&point).skip(2) {
+                assert!((slope + coordinate).abs() < 1e-8, "at ln tau = {log_tau}");
+            }
+        }
+    }
+}
+
+#[test]
+fn effects_follow_a_coefficient_that_they_can_make_up_for() {
+    let model = build(|m| {
+        let slope = m.param("slope", Normal::new(0, 5));
+        let effect = m.vector("effect", 4, Normal::new(0, 3.0 + 0.0 * &slope));
+        let mean = effect.gather(&[0, 0, 1, 1, 2, 2, 3, 3]) + slope * models::ERRORS;
+        m.observe("y", Normal::new(mean, 2), models::EFFECTS);
+    });
+    let mut gradient = vec![0.0; 5];
+    mapped(&model).log_density_and_gradient(&[3.0, 0.0, 0.0, 0.0, 0.0], &mut gradient);
+    assert!(gradient[1..].iter().all(|slope| slope.abs() < 1e-4));
+}
+
+#[test]
+fn a_regression_and_a_random_walk_have_no_site() {
+    let regression = build(|m| {
+        let beta = m.vector("beta", 2, Normal::new(0, 10));
+        let mean = beta.at(0) + beta.at(1) * models::ERRORS;
+        let sigma = models::scale(m, "sigma");
+        m.observe("y", Normal::new(mean, sigma), models::EFFECTS);
+    });
+    let walk = build(|m| {
+        let (level, step) = (
+            m.vector("level", 8, Constraint::Real),
+            models::scale(m, "step"),
+        );
+        m.observe(
+            "steps",
+            Normal::new(level.slice(0..7), step),
+            level.slice(1..8),
+        );
+        m.observe("y", Normal::new(level, 1), models::EFFECTS);
+    });
+    assert!(Hierarchy::of(&regression).is_none());
+    assert!(Hierarchy::of(&walk).is_none());
+}
+
+#[test]
+fn a_good_non_centred_model_and_a_spline_are_left_as_written() {
+    assert_eq!(map_of(&models::non_centred_schools(1.0)), None);
+    assert_eq!(map_of(&models::spline()), None);
+}
+
+#[test]
+fn the_map_of_another_model_is_refused() {
+    let map = map_of(&models::funnel()).unwrap();
+    let hierarchy = Hierarchy::of(&models::centred_schools()).unwrap();
+    assert!(hierarchy.density(&map).is_none());
+}

@@ -1,0 +1,5 @@
+//! The change of variables for hierarchies.
+
+mod map;
+mod models;
+mod runs;

@@ -1,0 +1,135 @@
+//! Hierarchies in their many spellings.
+
+use drawmill::model::Builder;
+use drawmill::prelude::*;
+
+/// The eight schools of Rubin (1981).
+pub const EFFECTS: [f64; 8] = [28.0, 8.0, -3.0, 7.0, -1.0, 1.0, 18.0, 12.0];
+pub const ERRORS: [f64; 8] = [15.0, 10.0, 16.0, 11.0, 9.0, 11.0, 10.0, 18.0];
+
+pub fn build(describe: impl FnOnce(&mut Builder)) -> Model {
+    Model::build(describe).unwrap()
+}
+
+pub fn scale(m: &mut Builder, name: &str) -> Expr {
+    m.param(name, (Cauchy::new(0, 5), Constraint::at_least(0)))
+}
+
+pub fn centred_schools() -> Model {
+    build(|m| {
+        let (mu, tau) = (m.param("mu", Normal::new(0, 5)), scale(m, "tau"));
+        let theta = m.vector("theta", 8, Normal::new(mu, tau));
+        m.observe("y", Normal::new(theta, ERRORS), EFFECTS);
+    })
+}
+
+/// The same, with errors that are `sharpness` times smaller.
+pub fn non_centred_schools(sharpness: f64) -> Model {
+    build(|m| {
+        let (mu, tau) = (m.param("mu", Normal::new(0, 5)), scale(m, "tau"));
+        let theta = mu + tau * m.vector("z", 8, Normal::new(0, 1));
+        let errors = ERRORS.map(|error| error / sharpness);
+        m.observe("y", Normal::new(theta, errors), EFFECTS);
+    })
+}
+
+/// Neal (2003).
+pub fn funnel() -> Model {
+    build(|m| {
+        let v = m.param("v", Normal::new(0, 3));
+        m.vector("x", 9, Normal::new(0, (v / 2.0).exp()));
+    })
+}
+
+/// Large counts about a trend, each with noise of its own.
+pub fn noisy_counts() -> Model {
+    let year = [-1.5, -1.1, -0.7, -0.3, 0.0, 0.3, 0.7, 1.1, 1.5];
+    let counts = [31, 62, 40, 105, 88, 190, 131, 402, 310];
+    build(|m| {
+        let level = m.param("level", Constraint::between(-20, 20));
+        let trend = m.param("trend", Normal::new(0, 10));
+        let sigma = scale(m, "sigma");
+        let noise = m.vector("noise", 9, Normal::new(0, sigma));
+        let rate = (level + trend * year + noise).exp();
+        m.observe("counts", Poisson::new(rate), counts);
+    })
+}
+
+/// Schools in regions, declared before the regions that they depend on.
+pub fn nested() -> Model {
+    build(|m| {
+        let theta = m.vector("theta", 8, Constraint::Real);
+        let (between, within) = (scale(m, "between"), scale(m, "within"));
+        let region = m.vector("region", 3, Normal::new(0, between));
+        let mean = region.gather(&[0, 0, 0, 1, 1, 2, 2, 2]);
+        m.observe("theta", Normal::new(mean, within), &theta);
+        m.observe("y", Normal::new(theta, ERRORS), EFFECTS);
+    })
+}
+
+/// Two sets of effects that cross, and a slope that each of them can make up for.
+pub fn crossed() -> Model {
+    build(|m| {
+        let (slope, spread) = (m.param("slope", Normal::new(0, 5)), scale(m, "spread"));
+        let row = m.vector("row", 2, Normal::new(0, &spread));
+        let column = m.vector("column", 4, Normal::new(0, 2.0 * spread));
+        let mean = row.gather(&[0, 1, 0, 1, 0, 1, 0, 1]) + column.gather(&[0, 0, 1, 1, 2, 2, 3, 3]);
+        m.observe("y", Normal::new(mean + slope * ERRORS, 3), EFFECTS);
+    })
+}
+
+pub fn lognormal() -> Model {
+    build(|m| {
+        let (mu, tau) = (m.param("mu", Normal::new(0, 1)), scale(m, "tau"));
+        let rate = m.vector("rate", 4, LogNormal::new(mu, tau));
+        m.observe("counts", Poisson::new(rate), [0, 3, 11, 4]);
+    })
+}
+
+pub fn heavy_tailed() -> Model {
+    build(|m| {
+        let tau = scale(m, "tau");
+        let theta = m.vector("theta", 8, StudentT::new(4, 0, tau));
+        m.observe("y", Normal::new(theta, ERRORS), EFFECTS);
+    })
+}
+
+/// One entry at a time and out of order, with one entry that has a prior of another kind.
+pub fn in_pieces() -> Model {
+    build(|m| {
+        let tau = scale(m, "tau");
+        let theta = m.vector("theta", 8, Constraint::Real);
+        for school in [7, 0, 2, 1, 5, 4, 6] {
+            m.observe("theta", Normal::new(school, &tau), theta.at(school));
+        }
+        m.log_prior("fourth", -theta.at(3).square());
+        m.observe("y", Normal::new(theta, ERRORS), EFFECTS);
+    })
+}
+
+/// Overlapping bumps, whose weights the data pin down only in combination.
+pub fn spline() -> Model {
+    build(|m| {
+        let weights = scale(m, "tau") * m.vector("z", 6, Normal::new(0, 1));
+        let bump = |knot: usize| {
+            let gaps: Expr = (0..8).map(|row| (row as f64 - knot as f64) / 3.0).collect();
+            weights.at(knot) * (-gaps.square()).exp()
+        };
+        let curve: Expr = (0..6).map(bump).sum();
+        m.observe("y", Normal::new(curve, 3), EFFECTS);
+    })
+}
+
+pub fn mappable() -> [(&'static str, Model); 9] {
+    [
+        ("centred schools", centred_schools()),
+        ("strong data, non-centred", non_centred_schools(30.0)),
+        ("funnel", funnel()),
+        ("noisy counts", noisy_counts()),
+        ("nested", nested()),
+        ("crossed", crossed()),
+        ("lognormal", lognormal()),
+        ("heavy-tailed", heavy_tailed()),
+        ("in pieces", in_pieces()),
+    ]
+}

@@ -1,0 +1,171 @@
+//! Runs in mapped coordinates, which their callers never see.
+
+use std::ops::ControlFlow;
+
+use drawmill::diagnostics::ProblemKind;
+use drawmill::model::{Hierarchy, HierarchyMap};
+use drawmill::prelude::*;
+use drawmill::samplers::{MetropolisHastings, Proposal, Run, standard_normal};
+use drawmill::{Estimate, Fit, sample};
+
+use super::models::{self, build};
+
+/// Whether an estimate is within 4.5 standard errors of the truth.
+fn agrees(estimate: Estimate, truth: f64) -> bool {
+    (estimate.estimate - truth).abs() < 4.5 * estimate.mcse
+}
+
+/// Of 20 seeds, 19 must pass the verdict, and none that does may be wrong.
+fn assert_right_by_default(model: &Model, is_right: impl Fn(&Fit) -> bool) {
+    let fits = (1..=20).map(|seed| sample(model).seed(seed).run().unwrap());
+    let passed: Vec<Fit> = fits.filter(Fit::passed).collect();
+    assert!(passed.len() >= 19, "{} passed", passed.len());
+    for fit in passed {
+        assert!(is_right(&fit), "seed {}", fit.seed());
+    }
+}
+
+#[test]
+fn centred_eight_schools_is_right_by_default() {
+    assert_right_by_default(&models::centred_schools(), |fit| {
+        let neck = fit.probability(|draw| draw["tau"] < 0.5).unwrap();
+        agrees(neck, 0.101_153_985_733)
+            && agrees(fit.draws("mu").unwrap().mean(), 4.396_820_713_83)
+            && agrees(fit.draws("tau").unwrap().mean(), 3.597_705_484_1)
+    });
+}
+
+#[test]
+fn neals_funnel_is_right_by_default() {
+    assert_right_by_default(&models::funnel(), |fit| {
+        let neck = fit.probability(|draw| draw["v"] < -6.0).unwrap();
+        let square = fit.function(|draw| draw["x[1]"].powi(2) / draw["v"].exp());
+        agrees(neck, 0.022_750_131_948) && agrees(square.unwrap().mean(), 1.0)
+    });
+}
+
+#[test]
+fn every_spelling_passes_the_verdict_in_few_gradients() {
+    for (name, model) in models::mappable() {
+        let fit = sample(&model).seed(1).run().unwrap();
+        assert!(fit.passed(), "{name}: {}", fit.summary());
+        assert!(fit.gradients() < 150_000, "{name}: {}", fit.gradients());
+    }
+}
+
+#[test]
+fn positions_and_log_densities_are_the_models_own() {
+    let model = models::noisy_counts();
+    let fit = sample(&model).seed(1).draws(20).run().unwrap();
+    assert!(fit.hierarchy_map().is_some());
+    let heights = fit.table().chains[0].statistic("lp__").unwrap();
+    let last = fit.chains("noise[9]").unwrap()[0];
+    for (draw, position) in fit.positions()[0].chunks(12).enumerate() {
+        assert_eq!(position[11], last[draw]);
+        assert!((model.density().log_density(position) - heights[draw]).abs() < 1e-9);
+    }
+}
+
+/// Each effect is near 2 or -2, with no way between.
+fn squares() -> Model {
+    build(|m| {
+        let tau = models::scale(m, "tau");
+        let theta = m.vector("theta", 4, Normal::new(0, tau));
+        m.observe("y", Normal::new(theta.square(), 0.1), [4, 4, 4, 4]);
+    })
+}
+
+#[test]
+fn a_given_start_is_honoured_and_a_bad_one_is_refused_by_name() {
+    let start = [2.0, -2.0, -2.0, 2.0];
+    let started = || sample(&squares()).seed(1).draws(50).init("theta", start);
+    let fit = started().run().unwrap();
+    assert!(fit.hierarchy_map().is_some());
+    for position in fit.positions().concat().chunks(5) {
+        let near = |(theta, start): (&f64, f64)| (theta - start).abs() < 0.5;
+        assert!(position[1..].iter().zip(start).all(near));
+    }
+    let message = started().init("tau", 1e-300).run().unwrap_err().to_string();
+    assert!(message.contains("`tau`"), "{message}");
+}
+
+#[test]
+fn modes_that_differ_in_the_effects_are_not_hidden() {
+    let fit = sample(&squares()).seed(1).draws(200).run().unwrap();
+    assert!(fit.hierarchy_map().is_some());
+    let problems = &fit.summary().verdict.problems;
+    assert!(problems.iter().any(|one| one.kind == ProblemKind::HighRhat));
+}
+
+#[test]
+fn a_saved_map_and_state_continue_with_the_same_bits_on_any_threads() {
+    let model = models::crossed();
+    let draw = |count, threads| {
+        sample(&model)
+            .seed(3)
+            .draws(count)
+            .threads(threads)
+            .run()
+            .unwrap()
+    };
+    let (short, long) = (draw(10, 1), draw(11, 2));
+    let saved = serde_json::to_string(short.hierarchy_map().unwrap()).unwrap();
+    let map: HierarchyMap = serde_json::from_str(&saved).unwrap();
+    let mut density = Hierarchy::of(&model).unwrap().density(&map).unwrap();
+    let mut run = Run::resume(&density, short.state().clone()).unwrap();
+    let mut next = run.draw(1, &()).unwrap().chains.remove(0).positions;
+    density.restore(&mut next);
+    assert_eq!(next, long.positions()[0][10 * model.dimension()..]);
+    assert!(long.gradients() > run.evaluations(), "the fit is counted");
+}
+
+#[test]
+fn a_callers_kernel_and_an_untuned_run_move_in_the_models_coordinates() {
+    #[derive(Clone)]
+    struct Walk;
+    impl Proposal for Walk {
+        fn propose(&mut self, from: &[f64], to: &mut [f64], rng: &mut Generator) -> f64 {
+            for (to, from) in to.iter_mut().zip(from) {
+                *to = from + standard_normal(rng);
+            }
+            0.0
+        }
+    }
+    let short = || sample(&models::funnel()).seed(1).draws(1);
+    for sampling in [
+        short().kernel(MetropolisHastings::new(Walk)),
+        short().warmup(0),
+    ] {
+        assert_eq!(sampling.run().unwrap().hierarchy_map(), None);
+    }
+}
+
+#[test]
+fn a_run_can_be_cancelled_before_the_map_is_fitted() {
+    let sampling = sample(&models::funnel()).on_progress(|_| ControlFlow::Break(()));
+    let fit = sampling.seed(1).run().unwrap();
+    assert!(!fit.is_complete() && fit.table().draws() == 0);
+    assert!(fit.gradients() < 10);
+}
+
+#[test]
+fn divergences_in_a_funnel_name_the_effect_the_scale_and_the_statement() {
+    // Untuned and so unmapped, with a step that no refinement can fit into the neck.
+    let model = build(|m| {
+        let v = m.param("v", Normal::new(0, 3));
+        m.vector("effect", 2, Normal::new(0, (3.0 * v).exp()));
+    });
+    let fit = sample(&model)
+        .seed(1)
+        .warmup(0)
+        .step_size(0.5)
+        .run()
+        .unwrap();
+    let problems = &fit.summary().verdict.problems;
+    let problem = problems
+        .iter()
+        .find(|one| one.kind == ProblemKind::Divergences);
+    let finding = &problem.unwrap().finding;
+    let expected = "`effect` narrows with `v`, in the prior of `effect` (";
+    assert!(finding.contains(expected), "{finding}");
+}

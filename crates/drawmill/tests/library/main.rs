@@ -1,0 +1,3 @@
+//! The library, used as its callers use it.
+
+mod hierarchy;

@@ -1,0 +1,165 @@
+//! A model's density in mapped coordinates.
+
+use std::sync::Arc;
+
+use super::chart::{self, Chart, Image, Quadratic, variables};
+use super::prior::Shape;
+use super::site::Site;
+use super::{HierarchyMap, SiteMap};
+use crate::graph::substitute;
+use crate::{
+    Constrainer, Derived, Expr, Layout, LogDensity, Model, ModelDensity, Parameter, Parts, Term,
+};
+
+/// ln √(2π).
+const LN_ROOT_TWO_PI: f64 = 0.918_938_533_204_672_8;
+
+/// The log density of a model's mapped coordinates, with the Jacobian and every constant.
+///
+/// A coordinate that no site holds is the model's own, and each keeps its place and its name.
+#[derive(Clone)]
+pub struct MappedDensity {
+    original: Model,
+    density: ModelDensity,
+    gradient_cost: usize,
+    /// Gives the model's own coordinates and then the log Jacobian.
+    forward: Constrainer,
+    inverse: Arc<[Expr]>,
+}
+
+impl MappedDensity {
+    pub(super) fn new(original: &Model, sites: &[Site], map: &HierarchyMap) -> Option<Self> {
+        let parts = original.parts();
+        let position = Expr::concat(variables(parts));
+        let sites: Vec<(&Site, Quadratic)> = (sites.iter().zip(&map.sites))
+            .filter_map(|(site, map)| Some((site, map.as_ref()?.likelihood(&position))))
+            .collect();
+        let model = Model::new(mapped_parts(parts, &sites)).ok()?;
+        Some(Self {
+            original: original.clone(),
+            density: model.density(),
+            gradient_cost: model.gradient_cost(),
+            forward: model.constrainer(),
+            inverse: chart::inverse(parts, &sites).into(),
+        })
+    }
+
+    /// Roughly how many scalar operations one gradient takes.
+    pub fn gradient_cost(&self) -> usize {
+        self.gradient_cost
+    }
+
+    /// Turns mapped coordinates into the model's own, and returns the log Jacobian. The model's log
+    /// density there is this one's less that.
+    ///
+    /// # Panics
+    ///
+    /// If `position` does not have the model's dimension.
+    pub fn restore(&mut self, position: &mut [f64]) -> f64 {
+        let outputs = self.forward.constrain(position);
+        position.copy_from_slice(&outputs[..position.len()]);
+        outputs[position.len()]
+    }
+
+    /// The mapped coordinates of a `position` in the model's own, if it has finite ones.
+    pub fn map(&self, position: &[f64]) -> Option<Vec<f64>> {
+        chart::at(self.original.parts(), &self.inverse, position)
+    }
+}
+
+impl LogDensity for MappedDensity {
+    fn dimension(&self) -> usize {
+        self.density.dimension()
+    }
+
+    fn log_density(&mut self, position: &[f64]) -> f64 {
+        self.density.log_density(position)
+    }
+
+    fn log_density_and_gradient(&mut self, position: &[f64], gradient: &mut [f64]) -> Option<f64> {
+        self.density.log_density_and_gradient(position, gradient)
+    }
+
+    fn coordinate_name(&self, index: usize) -> String {
+        self.original.density().coordinate_name(index)
+    }
+
+    fn explain_failure(&mut self, position: &[f64]) -> Option<String> {
+        let mut position = position.to_vec();
+        self.restore(&mut position);
+        self.original.density().explain_failure(&position)
+    }
+}
+
+impl SiteMap {
+    fn likelihood(&self, position: &Expr) -> Quadratic {
+        let terms = || self.cross.iter();
+        let moves = terms().map(|term| position.at(term.coordinate));
+        let anchors: Expr = terms().map(|term| term.anchor).collect();
+        let slopes: Expr = terms().flat_map(|term| &term.slopes).copied().collect();
+        let shifts = (Expr::concat(moves) - anchors).premultiply(&slopes, self.pulls.len());
+        Quadratic {
+            curvature: Expr::from(&self.curvatures),
+            pull: Expr::from(&self.pulls) + shifts,
+        }
+    }
+}
+
+/// A model whose free coordinates are the mapped ones, and whose draws are the original's free
+/// coordinates and the log Jacobian.
+fn mapped_parts(parts: &Parts, sites: &[(&Site, Quadratic)]) -> Parts {
+    let chart = Chart::new(parts, sites);
+    let mut kept: Vec<Option<&Term>> = parts.terms.iter().map(Some).collect();
+    let mut terms = Vec::new();
+    for ((site, _), image) in sites.iter().zip(&chart.images) {
+        if site.prior.shape != Shape::Other {
+            site.prior.terms.iter().for_each(|&term| kept[term] = None);
+        }
+        let label = &parts.terms[site.prior.terms[0]].label;
+        terms.push((label, site_term(site.prior.shape, image)));
+    }
+    let kept = || kept.iter().flatten();
+    let jacobians = (parts.parameters.iter()).map(|parameter| &parameter.log_jacobian);
+    let summands = jacobians.chain(kept().map(|term| &term.log_density));
+    let summands: Vec<Expr> = summands.cloned().collect();
+    let mut summands = substitute(&summands, &chart.replacements).into_iter();
+
+    let flat = |index: usize, value: &Expr| Layout::new(index.to_string(), &[], &[value.len()]);
+    let parameters = (parts.parameters.iter().zip(&chart.positions).enumerate())
+        .zip(&mut summands)
+        .map(|((index, (old, position)), log_jacobian)| Parameter {
+            layout: flat(index, position),
+            value: position.clone(),
+            log_jacobian,
+            ..old.clone()
+        })
+        .collect();
+    terms.extend(kept().map(|term| &term.label).zip(summands));
+    let term = |(label, log_density): (&Arc<str>, Expr)| Term {
+        label: label.clone(),
+        log_density,
+        statement: None,
+    };
+    let value = chart.log_jacobian();
+    Parts {
+        parameters,
+        terms: terms.into_iter().map(term).collect(),
+        derived: vec![Derived {
+            layout: flat(parts.parameters.len(), &value),
+            value,
+        }],
+        ..Parts::default()
+    }
+}
+
+/// A site's log Jacobian, with its prior if that is normal. Such a prior is stated on the
+/// standardised coordinates, where its scale cancels and no digits are lost as that vanishes.
+fn site_term(shape: Shape, image: &Image) -> Expr {
+    let normal = || (-0.5 * image.standardized.square() - LN_ROOT_TWO_PI).sum();
+    let rest = match shape {
+        Shape::Normal => normal(),
+        Shape::Lognormal => normal() - image.coordinates.sum(),
+        Shape::Other => image.log_scale(),
+    };
+    image.log_spread() + rest
+}

@@ -1,0 +1,133 @@
+//! New coordinates for hierarchies, in which funnels are nearly normal.
+//!
+//! A *site* is a set of effects `θ ~ normal(μ, τ)` whose location or scale depends on other
+//! parameters, however it is written. If the log likelihood of each were `-h θ² / 2 + b θ`, then in
+//!
+//! ```text
+//! θ = μ + τ w,    w = τ (b - h μ) / (1 + h τ²) + z / √(1 + h τ²)
+//! ```
+//!
+//! `z` would be standard normal and independent of `μ` and `τ`. This is the non-centred form where
+//! `τ` is small and the centred one where it is large. It is a valid change of variables for any
+//! `h ≥ 0` and `b`, so how well they fit bears on speed alone.
+
+mod chart;
+mod cross;
+mod fit;
+mod mapped;
+mod prior;
+mod site;
+mod trial;
+
+use serde::{Deserialize, Serialize};
+
+pub use mapped::MappedDensity;
+
+use crate::{Generator, LogDensity, Model};
+use fit::Fitter;
+use site::Site;
+
+/// Moves a position uphill, updates a guess at each coordinate's scale, and returns the gain in log
+/// density, or `None` to give up.
+pub type Ascend<'a> = dyn FnMut(&mut dyn LogDensity, &mut [f64], &mut [f64]) -> Option<f64> + 'a;
+
+/// The sites of a model.
+pub struct Hierarchy {
+    model: Model,
+    sites: Vec<Site>,
+}
+
+/// The fitted numbers of a change of variables. With the model, they are all that it takes to
+/// make the same [`MappedDensity`] again. All of them are finite.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HierarchyMap {
+    /// `None` for a site that is left as written.
+    sites: Vec<Option<SiteMap>>,
+}
+
+/// `h` and `b` for each entry of a site.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct SiteMap {
+    curvatures: Vec<f64>,
+    pulls: Vec<f64>,
+    cross: Vec<CrossTerm>,
+}
+
+/// How `b` changes as a coordinate that no site holds moves from its anchor.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct CrossTerm {
+    coordinate: usize,
+    anchor: f64,
+    slopes: Vec<f64>,
+}
+
+impl Hierarchy {
+    /// The sites of `model`, if it has any.
+    pub fn of(model: &Model) -> Option<Self> {
+        let sites = site::find(model.parts());
+        (!sites.is_empty()).then(|| Self {
+            model: model.clone(),
+            sites,
+        })
+    }
+
+    /// Fits a map, and counts the gradients that it took. There is none if no site would gain.
+    ///
+    /// The search begins at `start`, in the model's own coordinates.
+    pub fn fit(
+        &self,
+        start: &[f64],
+        generator: &mut Generator,
+        ascend: &mut Ascend,
+    ) -> (Option<HierarchyMap>, u64) {
+        let Some(mut fitter) = Fitter::new(&self.model, &self.sites, start, generator) else {
+            return (None, 0);
+        };
+        let map = (fitter.run(ascend))
+            .filter(|sites| sites.iter().any(Option::is_some))
+            .map(|sites| HierarchyMap { sites });
+        (map, fitter.density.trial.evaluations)
+    }
+
+    /// Compiles the density under `map`, unless that was fitted to another model.
+    pub fn density(&self, map: &HierarchyMap) -> Option<MappedDensity> {
+        let mut is_free = vec![true; self.model.dimension()];
+        for site in &self.sites {
+            let coordinates = site.coordinates(self.model.parts());
+            coordinates.into_iter().for_each(|at| is_free[at] = false);
+        }
+        let fits = |(site, map): (&Site, &Option<SiteMap>)| {
+            map.as_ref()
+                .is_none_or(|map| map.fits(site.len(), &is_free))
+        };
+        if map.sites.len() != self.sites.len() || !self.sites.iter().zip(&map.sites).all(fits) {
+            return None;
+        }
+        MappedDensity::new(&self.model, &self.sites, map)
+    }
+
+    /// The name of a parameter whose spread depends on the parameter called `name`, and the label
+    /// of the statement that says so.
+    pub fn scaled_by(&self, name: &str) -> Option<(&str, &str)> {
+        let parts = self.model.parts();
+        let mut parameters = parts.parameters.iter();
+        let scale = parameters.find(|parameter| parameter.layout.name == name)?;
+        let site = self
+            .sites
+            .iter()
+            .find(|site| site.is_scaled_by(&scale.free))?;
+        let effect = &parts.parameters[site.prior.parameter].layout.name;
+        Some((effect, &parts.terms[site.prior.terms[0]].label))
+    }
+}
+
+impl SiteMap {
+    fn fits(&self, len: usize, is_free: &[bool]) -> bool {
+        let term_fits = |term: &CrossTerm| {
+            term.slopes.len() == len && is_free.get(term.coordinate) == Some(&true)
+        };
+        [self.curvatures.len(), self.pulls.len()] == [len; 2]
+            && self.curvatures.iter().all(|&curvature| curvature >= 0.0)
+            && self.cross.iter().all(term_fits)
+    }
+}

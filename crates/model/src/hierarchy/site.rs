@@ -1,0 +1,254 @@
+//! Finding the sites of a hierarchy, and following each to the effect that the data see.
+
+use rustc_hash::FxHashSet;
+
+use super::prior::{self, Prior};
+use crate::expr::{Kind, Op};
+use crate::graph::Listing;
+use crate::{Expr, Parts};
+
+/// A set of parameters that have a [`Prior`], one bit each. Any past its size stay as written.
+type Set = u128;
+
+/// How many operations an effect may lie from its coordinates.
+const MAX_STEPS: usize = 16;
+
+/// Coordinates `u` under a prior, which the rest of the model sees as `offset + factor * u`.
+#[derive(Clone)]
+pub(super) struct Site {
+    pub prior: Prior,
+    pub offset: Expr,
+    pub factor: Expr,
+}
+
+impl Site {
+    pub fn len(&self) -> usize {
+        self.prior.entries.len()
+    }
+
+    /// Its place in all the model's free coordinates.
+    pub fn coordinates(&self, parts: &Parts) -> Vec<usize> {
+        let before = parts.parameters[..self.prior.parameter].iter();
+        let start: usize = before.map(|parameter| parameter.free.len()).sum();
+        let entries = self.prior.entries.iter();
+        entries.map(|entry| start + entry).collect()
+    }
+
+    /// Its share of the variable that holds its parameter's free coordinates.
+    pub fn free(&self, parts: &Parts) -> Expr {
+        (parts.parameters[self.prior.parameter].free).gather(&self.prior.entries)
+    }
+
+    /// Whether the prior scale of its effects depends on `variable`.
+    pub fn is_scaled_by(&self, variable: &Expr) -> bool {
+        let mut listing = Listing::default();
+        listing.add(&self.prior.scale);
+        listing.add(&self.factor);
+        listing.lines.iter().any(|line| line.expr.is_same(variable))
+    }
+}
+
+/// The sites, in an order in which each depends on earlier ones only, and on no others.
+pub(super) fn find(parts: &Parts) -> Vec<Site> {
+    let priors = prior::find(parts);
+    let mut families: Vec<&[Prior]> = priors
+        .chunk_by(|left, right| left.parameter == right.parameter)
+        .collect();
+    if families.is_empty() {
+        return Vec::new();
+    }
+    // Short parameters go first, so that long ones can be seen relative to them.
+    families.sort_by_key(|priors| parts.parameters[priors[0].parameter].free.len());
+    families.drain(..families.len().saturating_sub(Set::BITS as usize));
+
+    let graph = Graph::new(parts, &families);
+    let (mut waiting, mut sites) = (
+        Set::MAX >> (Set::BITS as usize - families.len()),
+        Vec::new(),
+    );
+    while waiting != 0 {
+        let is_ready = |family: &usize| {
+            let others = waiting & !(1 << family);
+            let mut needs = graph.prior_needs[*family].iter();
+            waiting >> family & 1 == 1 && needs.all(|needs| needs & others == 0)
+        };
+        let family = ((0..families.len()).find(is_ready))
+            .unwrap_or_else(|| waiting.trailing_zeros() as usize);
+        // What still waits includes the parameter itself, so a random walk is left as written.
+        let priors = families[family].iter().zip(&graph.prior_needs[family]);
+        let free = priors.filter(|(_, needs)| *needs & waiting == 0);
+        sites.extend(free.map(|(prior, _)| graph.follow(prior, graph.variables[family], waiting)));
+        waiting &= !(1 << family);
+    }
+    sites.retain(|site| site.prior.is_centred() || !site.factor.is_constant());
+    sites
+}
+
+/// The log density without the priors' own uses of their coordinates.
+struct Graph<'a> {
+    listing: Listing<'a>,
+    /// The line of each family's variable.
+    variables: Vec<usize>,
+    /// For each line, the families that it depends on, and the lines that use it.
+    needs: Vec<Set>,
+    users: Vec<Vec<usize>>,
+    /// Whether each line is a term, or an argument of a prior.
+    is_root: Vec<bool>,
+    /// For each prior of each family, the families that its arguments depend on.
+    prior_needs: Vec<Vec<Set>>,
+}
+
+/// An elementwise operation on an effect.
+#[derive(Clone, Copy, PartialEq)]
+struct Step {
+    op: Op,
+    /// The line of the other argument, if there is one, and whether that comes first.
+    operand: Option<usize>,
+    reversed: bool,
+}
+
+/// A line that holds entries of an effect, and whether it holds just those of the site, in order.
+type Holder = (usize, bool);
+
+impl<'a> Graph<'a> {
+    fn new(parts: &'a Parts, families: &[&'a [Prior]]) -> Self {
+        let mut listing = Listing::default();
+        let variables: Vec<usize> = (families.iter())
+            .map(|priors| listing.add(&parts.parameters[priors[0].parameter].free))
+            .collect();
+        let mut add = |prior: &'a Prior| [listing.add(&prior.location), listing.add(&prior.scale)];
+        let arguments: Vec<Vec<[usize; 2]>> = (families.iter())
+            .map(|priors| priors.iter().map(&mut add).collect())
+            .collect();
+        let priors = families.iter().copied().flatten();
+        let stated: FxHashSet<usize> = priors.flat_map(|prior| &prior.terms).copied().collect();
+        let others = (0..parts.terms.len()).filter(|term| !stated.contains(term));
+        let mut roots: Vec<usize> = others
+            .map(|term| listing.add(&parts.terms[term].log_density))
+            .collect();
+        roots.extend(arguments.iter().flatten().flatten());
+
+        let count = listing.lines.len();
+        let (mut needs, mut users) = (vec![0; count], vec![Vec::new(); count]);
+        for (family, &line) in variables.iter().enumerate() {
+            needs[line] = 1 << family;
+        }
+        for (index, line) in listing.lines.iter().enumerate() {
+            for argument in line.argument_lines() {
+                if needs[argument] != 0 {
+                    needs[index] |= needs[argument];
+                    users[argument].push(index);
+                }
+            }
+        }
+        let mut is_root = vec![false; count];
+        roots.into_iter().for_each(|root| is_root[root] = true);
+        let of_prior = |&[location, scale]: &[usize; 2]| needs[location] | needs[scale];
+        let prior_needs = (arguments.iter())
+            .map(|priors| priors.iter().map(of_prior).collect())
+            .collect();
+        Self {
+            listing,
+            variables,
+            needs,
+            users,
+            is_root,
+            prior_needs,
+        }
+    }
+
+    /// Goes on for as long as every use is the same affine operation, whose other argument needs no
+    /// family in `waiting`.
+    fn follow(&self, prior: &Prior, variable: usize, waiting: Set) -> Site {
+        let (mut offset, mut factor) = (Expr::from(0.0), Expr::from(1.0));
+        let mut holders = self.first_holders(prior, variable);
+        for _ in 0..MAX_STEPS {
+            let Some(step) = self.advance(&mut holders, waiting) else {
+                break;
+            };
+            let operand = step.operand.map(|line| self.listing.lines[line].expr);
+            (offset, factor) = match (step.op, operand) {
+                (Op::Add, Some(other)) => (offset + other, factor),
+                (Op::Sub, Some(other)) if step.reversed => (other - offset, -factor),
+                (Op::Sub, Some(other)) => (offset - other, factor),
+                (Op::Mul, Some(other)) => (offset.weight(other), factor * other),
+                (Op::Div, Some(other)) => (offset.weight(1.0 / other), factor / other),
+                _ => (-offset, -factor),
+            };
+        }
+        Site {
+            prior: prior.clone(),
+            offset,
+            factor,
+        }
+    }
+
+    /// The variable itself, or if the site is only part of it, the views that read that part.
+    fn first_holders(&self, prior: &Prior, variable: usize) -> Vec<Holder> {
+        let len = self.listing.lines[variable].expr.len();
+        if prior.entries.iter().copied().eq(0..len) {
+            return vec![(variable, true)];
+        }
+        let mut inside = vec![false; len];
+        prior.entries.iter().for_each(|&entry| inside[entry] = true);
+        let mut holders = Vec::new();
+        for &user in &self.users[variable] {
+            let view = self.listing.lines[user].expr;
+            let picked: Vec<usize> = match view.kind() {
+                Some(Kind::Slice(start)) => (*start..start + view.len()).collect(),
+                Some(Kind::Gather(indices)) => indices.iter().map(|&at| at as usize).collect(),
+                _ => return vec![(variable, false)],
+            };
+            if picked.iter().any(|&entry| inside[entry]) {
+                holders.push((user, picked == prior.entries));
+            }
+        }
+        holders
+    }
+
+    /// Replaces the holders with their users, if all of those take one step.
+    fn advance(&self, holders: &mut Vec<Holder>, waiting: Set) -> Option<Step> {
+        let (mut common, mut next, mut seen) = (None, Vec::new(), FxHashSet::default());
+        while let Some((line, aligned)) = holders.pop() {
+            if self.is_root[line] {
+                return None;
+            }
+            for &user in self.users[line].iter().filter(|&&user| seen.insert(user)) {
+                match self.listing.lines[user].expr.kind()? {
+                    Kind::Slice(_) | Kind::Gather(_) | Kind::Broadcast => {
+                        holders.push((user, false))
+                    }
+                    Kind::Map(op) => {
+                        let step = self.step(*op, user, (line, aligned), waiting)?;
+                        if *common.get_or_insert(step) != step {
+                            return None;
+                        }
+                        next.push((user, aligned));
+                    }
+                    _ => return None,
+                }
+            }
+        }
+        *holders = next;
+        common
+    }
+
+    fn step(&self, op: Op, user: usize, (holder, aligned): Holder, waiting: Set) -> Option<Step> {
+        let len = |line: usize| self.listing.lines[line].expr.len();
+        let user = &self.listing.lines[user];
+        let second = user.argument(0) != holder;
+        let operand = match op {
+            Op::Neg => None,
+            Op::Div if second => return None,
+            Op::Add | Op::Sub | Op::Mul | Op::Div => Some(user.argument(usize::from(!second))),
+            _ => return None,
+        };
+        let fits = |line: usize| len(line) == 1 || aligned && len(line) == len(holder);
+        let allowed = operand.is_none_or(|line| fits(line) && self.needs[line] & waiting == 0);
+        allowed.then_some(Step {
+            op,
+            operand,
+            reversed: second && op == Op::Sub,
+        })
+    }
+}
