@@ -1,1 +1,18 @@
-//! Benchmarks of drawmill.
+//! The models, data and tables that drawmill's benchmarks share. `README.md` describes them.
+
+mod figures;
+mod regression;
+mod schools;
+mod table;
+
+pub use figures::{bytes, duration, figure, geometric_mean, median};
+pub use regression::{Family, Regression, Spelling};
+pub use schools::{SCHOOL_EFFECTS, SCHOOL_ERRORS, eight_schools};
+pub use table::Table;
+
+/// Whether the command line asks for the benchmark called `name`, as criterion would decide it:
+/// by giving no filter, or one that is part of the name.
+pub fn is_selected(name: &str) -> bool {
+    let filter = std::env::args().skip(1).find(|word| !word.starts_with('-'));
+    filter.is_none_or(|filter| name.contains(&filter))
+}
