@@ -24,7 +24,7 @@ pub use expr::{Domain, Expr, ExprError, MAX_LEN, Number, Operation, Scratch, Spe
 pub use gradient_check::{GradientError, check_gradient};
 pub use graph::{evaluate, explain, gradient, substitute};
 pub use hierarchy::{Ascend, Hierarchy, HierarchyMap, MappedDensity};
-pub use matrix::{Eigen, Matrix, Qr};
+pub use matrix::{Eigen, GpKernel, Matrix, Qr};
 pub use model::{
     Constrainer, Derived, Explain, Generate, Layout, Model, ModelDensity, ModelError, Parameter,
     Parts, Statement, Term,

@@ -158,8 +158,7 @@ pub(super) fn free_of_correlation_factor(value: &Expr, batch: Batch) -> Expr {
         )
     };
     let rows: Vec<usize> = (1..batch.rows).collect();
-    let sinh = at(0) / running_sums(&at(1).square(), &rows, true).sqrt();
-    sinh.sign() * (sinh.abs() + (1.0 + sinh.square()).sqrt()).ln()
+    (at(0) / running_sums(&at(1).square(), &rows, true).sqrt()).asinh()
 }
 
 pub(super) fn free_of_correlation(value: &Expr, batch: Batch) -> Expr {

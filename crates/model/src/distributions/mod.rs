@@ -1,8 +1,10 @@
 //! Probability distributions, each written once with every normalising constant.
 
+mod multivariate;
 pub mod random;
 mod univariate;
 
+pub use multivariate::*;
 pub use univariate::*;
 
 use crate::{Constraint, Expr, ExprError};

@@ -2,6 +2,7 @@
 
 mod cholesky;
 mod decompose;
+mod gp;
 mod parts;
 mod product;
 mod solve;
@@ -11,6 +12,7 @@ mod triangular;
 use std::ops::{Add, Neg, Sub};
 
 pub use decompose::{Eigen, Qr};
+pub use gp::GpKernel;
 
 pub(crate) use cholesky::is_symmetric;
 
