@@ -2,6 +2,8 @@
 
 mod open;
 mod save;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 
