@@ -1,0 +1,80 @@
+//! Layer 4: posteriors that no fit may call trustworthy.
+
+use drawmill::prelude::*;
+use drawmill::samplers::ChainRng;
+use drawmill::{Error, Fit};
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+
+use crate::report::Findings;
+use crate::{Comparison, Failure, Reading};
+
+/// A missed alarm is a plain fault and not a small bias, so a few fits show it.
+pub(crate) const FITS: usize = 4;
+
+/// A posterior that sampling cannot describe.
+pub(crate) struct Alarm {
+    pub name: &'static str,
+    build: fn() -> Result<Model, Failure>,
+    fit: fn(&Model, u64) -> Result<Fit, Error>,
+}
+
+pub(crate) const ALARMS: &[Alarm] = &[
+    Alarm {
+        name: "chains in separate modes",
+        build: two_modes,
+        fit: |model, seed| {
+            let sampling = drawmill::sample(model).seed(seed);
+            sampling
+                .start([-20.0])
+                .start([-20.0])
+                .start([-20.0])
+                .start([20.0])
+                .run()
+        },
+    },
+    Alarm {
+        name: "improper posterior",
+        build: flat_logit,
+        fit: |model, seed| drawmill::sample(model).seed(seed).run(),
+    },
+];
+
+/// Unit normals at -20 and 20.
+fn two_modes() -> Result<Model, Failure> {
+    Ok(Model::build(|m| {
+        let x = m.param("x", Constraint::Real);
+        let mode = |centre: f64| -0.5 * (&x - centre).square();
+        m.log_prior("modes", mode(-20.0).ln_add_exp(mode(20.0)));
+    })?)
+}
+
+/// Three successes in three, under a flat prior on the log odds.
+fn flat_logit() -> Result<Model, Failure> {
+    Ok(Model::build(|m| {
+        let log_odds = m.param("log_odds", Constraint::Real);
+        m.observe("successes", Binomial::new(3, log_odds.inv_logit()), 3);
+    })?)
+}
+
+impl Alarm {
+    /// A sampler that gives up with an error has raised the alarm too.
+    pub fn run(&self, seed: u64) -> Result<Findings, Failure> {
+        let model = (self.build)()?;
+        let seeds: Vec<u64> = ChainRng::seed_from_u64(seed)
+            .random_iter()
+            .take(FITS)
+            .collect();
+        let passes = |&seed: &u64| match (self.fit)(&model, seed) {
+            Ok(fit) => Ok(usize::from(fit.passed())),
+            Err(Error::Sampler(_)) => Ok(0),
+            Err(other) => Err(other),
+        };
+        let passed = seeds.par_iter().map(passes).sum::<Result<usize, _>>()?;
+        let reading = Reading::within("number of verdicts that pass", passed as f64, [0.0; 2]);
+        Ok(Findings {
+            comparisons: vec![Comparison::new(None, "verdict", vec![reading])],
+            power: None,
+        })
+    }
+}

@@ -1,0 +1,204 @@
+//! Layer 1: a frozen kernel moves exact draws, which must stay exact.
+//!
+//! Each start is an independent draw from the posterior, so under a right kernel each end is too. Its
+//! normal score under the true cdf is then exactly standard normal, and no ESS enters.
+
+use drawmill::LogDensity;
+use drawmill::exact::{Law, Normal};
+use drawmill::samplers::{ChainRng, FrozenChain, Metric, MetricKind, streams};
+use rayon::prelude::*;
+
+use crate::kernels::Frozen;
+use crate::level::Level;
+use crate::report::Findings;
+use crate::targets::{Quantity, Start, Target};
+use crate::{Comparison, Failure, Reading};
+
+/// The starts that share a random stream and a thread.
+const BATCH: usize = 2000;
+/// The exact draws that set the metric, apart from those that are tested.
+const PILOT_DRAWS: usize = 1000;
+/// The cdf is compared at the ends of this many bins of equal probability.
+const BINS: usize = 200;
+/// Each tail holds this many bins, which is 1%.
+const TAIL_BINS: usize = 2;
+/// Any stretch is valid; this one is enough to show a map that is applied wrongly.
+const STRETCH: f64 = 1.5;
+
+/// How one kernel is put through one target.
+#[derive(Clone, Copy)]
+pub(crate) struct Trial<'a> {
+    pub kernel: Frozen<'a>,
+    pub starts: usize,
+    /// A kernel that never moves is exact too, so the ends may resemble the starts only this much.
+    pub max_correlation: f64,
+    pub level: Level,
+}
+
+impl Trial<'_> {
+    /// Runs on `density`, which is that of the target's model unless a fault is being planted.
+    pub fn run<D: LogDensity>(
+        &self,
+        target: &Target,
+        density: impl Fn() -> D + Sync,
+        seed: u64,
+    ) -> Result<Findings, Failure> {
+        let start = target
+            .start
+            .as_ref()
+            .ok_or("the target has no exact draws")?;
+        let batches = self.starts.div_ceil(BATCH);
+        let mut streams: Vec<ChainRng> = streams(seed).take(1 + batches).collect();
+        let metric = pilot_metric(start, self.kernel.metric, &mut streams[0])?;
+        let run_batch = |(index, rng): (usize, &mut ChainRng)| {
+            let kernel = (self.kernel.make)(metric.dimension())?;
+            let mut chain = FrozenChain::new(density(), metric.clone(), kernel, &start(rng))?;
+            let mut constrainer = target.model.constrainer();
+            let mut tallies = vec![Tally::default(); target.quantities.len()];
+            for _ in 0..BATCH.min(self.starts - index * BATCH) {
+                let position = start(rng);
+                let before = constrainer.constrain(&position).to_vec();
+                chain.move_to(&position)?;
+                for _ in 0..self.kernel.transitions {
+                    chain.step(rng);
+                }
+                let after = constrainer.constrain(chain.position());
+                for (tally, quantity) in tallies.iter_mut().zip(&target.quantities) {
+                    tally.record(quantity, before[quantity.column], after[quantity.column]);
+                }
+            }
+            Ok(tallies)
+        };
+        let batches = streams[1..].par_iter_mut().enumerate().map(run_batch);
+        self.compare(target, &batches.collect::<Result<Vec<_>, Failure>>()?)
+    }
+
+    fn compare(&self, target: &Target, batches: &[Vec<Tally>]) -> Result<Findings, Failure> {
+        let (mut comparisons, mut movement) = (Vec::new(), Vec::new());
+        for (index, quantity) in target.quantities.iter().enumerate() {
+            let mut tally = Tally::default();
+            batches.iter().for_each(|batch| tally.add(&batch[index]));
+            comparisons.extend(tally.compare(quantity.name, self.level)?);
+            let label = format!("correlation of start and end in {}", quantity.name);
+            let allowed = [-self.max_correlation, self.max_correlation];
+            movement.push(Reading::within(&label, tally.correlation(), allowed));
+        }
+        comparisons.push(Comparison::new(None, "movement", movement));
+        let power = Some(self.level.power_of_scores(self.starts)?);
+        Ok(Findings { comparisons, power })
+    }
+}
+
+/// A metric of the given kind with about the posterior's centre and scale.
+fn pilot_metric(start: &Start, kind: MetricKind, rng: &mut ChainRng) -> Result<Metric, Failure> {
+    let draws: Vec<Vec<f64>> = (0..PILOT_DRAWS).map(|_| start(rng)).collect();
+    let dimension = draws[0].len();
+    let average =
+        |of: &dyn Fn(&Vec<f64>) -> f64| draws.iter().map(of).sum::<f64>() / PILOT_DRAWS as f64;
+    let centre: Vec<f64> = (0..dimension).map(|at| average(&|draw| draw[at])).collect();
+    let covariance = |row: usize, column: usize| {
+        average(&|draw| (draw[row] - centre[row]) * (draw[column] - centre[column]))
+    };
+    let scales: Vec<f64> = (0..dimension).map(|at| covariance(at, at).sqrt()).collect();
+    let metric = match kind {
+        MetricKind::Diagonal => Metric::diagonal(&scales),
+        MetricKind::LowRank(_) => {
+            let direction = vec![(dimension as f64).sqrt().recip(); dimension];
+            let shrunk: Vec<f64> = scales.iter().map(|scale| scale / STRETCH).collect();
+            Metric::low_rank(&shrunk, &direction, &[STRETCH])
+        }
+        MetricKind::Dense => {
+            let entries =
+                (0..dimension * dimension).map(|at| covariance(at / dimension, at % dimension));
+            Metric::dense(dimension, &entries.collect::<Vec<_>>())
+        }
+    };
+    Ok(metric?.centered_at(&centre)?)
+}
+
+/// What is kept of one quantity's ends.
+#[derive(Clone)]
+struct Tally {
+    sum: f64,
+    squares: f64,
+    /// The starts that ended on their own side of the median.
+    stayed: usize,
+    bins: [usize; BINS],
+}
+
+impl Default for Tally {
+    fn default() -> Self {
+        Self {
+            sum: 0.0,
+            squares: 0.0,
+            stayed: 0,
+            bins: [0; BINS],
+        }
+    }
+}
+
+impl Tally {
+    fn record(&mut self, quantity: &Quantity, start: f64, end: f64) {
+        let [below, above] = quantity.law.tails(end);
+        let score = if below < above {
+            Normal::STANDARD.quantile(below)
+        } else {
+            -Normal::STANDARD.quantile(above)
+        };
+        self.sum += score;
+        self.squares += score * score;
+        self.stayed += usize::from((start < quantity.median) == (end < quantity.median));
+        self.bins[((below * BINS as f64) as usize).min(BINS - 1)] += 1;
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.sum += other.sum;
+        self.squares += other.squares;
+        self.stayed += other.stayed;
+        self.bins
+            .iter_mut()
+            .zip(other.bins)
+            .for_each(|(own, other)| *own += other);
+    }
+
+    fn count(&self) -> usize {
+        self.bins.iter().sum()
+    }
+
+    /// The correlation of being below the median at the start and at the end.
+    fn correlation(&self) -> f64 {
+        2.0 * self.stayed as f64 / self.count() as f64 - 1.0
+    }
+
+    fn compare(&self, name: &str, level: Level) -> Result<[Comparison; 3], Failure> {
+        let count = self.count();
+        let (mut below, mut distance) = (0, 0.0f64);
+        for (bin, hits) in self.bins.iter().enumerate() {
+            below += hits;
+            let error = below as f64 / count as f64 - (bin + 1) as f64 / BINS as f64;
+            distance = distance.max(error.abs());
+        }
+        let each = level.shared(3);
+        let tail = |label, bins: &[usize]| {
+            each.share(
+                label,
+                [bins.iter().sum(), count],
+                [TAIL_BINS as f64 / BINS as f64; 2],
+            )
+        };
+        let cdf = vec![
+            each.cdf_distance(distance, count),
+            tail("share below the 1% quantile", &self.bins[..TAIL_BINS])?,
+            tail(
+                "share above the 99% quantile",
+                &self.bins[BINS - TAIL_BINS..],
+            )?,
+        ];
+        Ok([
+            ("mean", vec![level.mean_score(self.sum, count)]),
+            ("variance", vec![level.mean_square(self.squares, count)?]),
+            ("cdf", cdf),
+        ]
+        .map(|(statistic, readings)| Comparison::new(Some(name), statistic, readings)))
+    }
+}

@@ -1,0 +1,222 @@
+//! Which sampler meets which target, and in which layer.
+
+use drawmill::samplers::{ChainRng, Error, Kernel};
+use rand::{RngExt, SeedableRng};
+
+use crate::exact_starts::Trial;
+use crate::fits::{Fitted, Study};
+use crate::kernels::{DEFAULT, Frozen, PIPELINES, Pipeline, STRESSED, TUNED, boxed};
+use crate::level::Level;
+use crate::targets::{Entry, Fits, Starts, TARGETS, Target};
+use crate::{Check, Depth, Failure, Layer, Report, alarms};
+
+/// On the headline targets most of a kernel's long-run bias must have built up by the end.
+const HEADLINE_CORRELATION: f64 = 0.25;
+/// Elsewhere some kernels are rightly slow, and need only move.
+const OTHER_CORRELATION: f64 = 0.95;
+/// Away from the headline targets, the hardest gives over three times this efficiency.
+const OTHER_EFFICIENCY: f64 = 0.015;
+
+/// Makes every check, in parallel on the current rayon pool. Any seed has the same false-alarm rate.
+pub fn run(depth: Depth, seed: u64) -> Report {
+    let mut suite = Suite::new(depth, seed);
+    suite.check_everything();
+    Report::new(depth, seed, suite.checks)
+}
+
+/// Puts a kernel through the exact-start checks of every target that has exact draws.
+///
+/// `make` is given the dimension, and its kernel sees a density of about unit scale. Each start takes
+/// `transitions` steps, which must be enough to forget it on a standard normal.
+///
+/// ```no_run
+/// use drawmill::samplers::RandomWalk;
+/// use drawmill_validation::{Depth, check_kernel};
+///
+/// let report = check_kernel("my walk", |_| RandomWalk::new(1.0), 50, Depth::Quick, 1);
+/// assert!(report.passed, "{report}");
+/// ```
+pub fn check_kernel<K: Kernel + 'static>(
+    name: &str,
+    make: impl Fn(usize) -> Result<K, Error> + Sync,
+    transitions: usize,
+    depth: Depth,
+    seed: u64,
+) -> Report {
+    let make = |dimension| boxed(make(dimension)?);
+    let mut suite = Suite::new(depth, seed);
+    for entry in TARGETS.iter().filter(|entry| entry.starts != Starts::None) {
+        let kernel = Frozen::new(name, transitions, &make);
+        suite.exact_starts(
+            entry.name,
+            &(entry.build)(),
+            kernel,
+            entry.starts == Starts::Headline,
+        );
+    }
+    Report::new(depth, seed, suite.checks)
+}
+
+struct Suite {
+    /// Exact starts on the headline targets, and on the others.
+    starts: [usize; 2],
+    fits: usize,
+    seeds: ChainRng,
+    checks: Vec<Check>,
+}
+
+impl Suite {
+    fn new(depth: Depth, seed: u64) -> Self {
+        Self {
+            starts: [depth.headline_starts(), depth.other_starts()],
+            fits: depth.fits(),
+            seeds: ChainRng::seed_from_u64(seed),
+            checks: Vec::new(),
+        }
+    }
+
+    fn check_everything(&mut self) {
+        for entry in TARGETS {
+            let target = (entry.build)();
+            let is_headline = entry.starts == Starts::Headline;
+            if entry.starts != Starts::None {
+                for &kernel in TUNED {
+                    self.exact_starts(entry.name, &target, kernel, is_headline);
+                }
+            }
+            if is_headline || entry.starts == Starts::Stressed {
+                for &kernel in STRESSED {
+                    self.exact_starts(entry.name, &target, kernel, false);
+                }
+            }
+            let (layer, pipelines) = match entry.fits {
+                Fits::None => continue,
+                Fits::EverySampler => (Layer::Fits, PIPELINES),
+                Fits::Default => (Layer::Fits, &[DEFAULT][..]),
+                Fits::ByQuadrature => (Layer::Quadrature, &[DEFAULT][..]),
+            };
+            for pipeline in pipelines {
+                self.fits(layer, entry, &target, pipeline);
+            }
+        }
+        for alarm in alarms::ALARMS {
+            let findings = alarm.run(self.seeds.random());
+            let names = [alarm.name, DEFAULT.name];
+            self.checks
+                .push(Check::new(Layer::Alarms, names, alarms::FITS, findings));
+        }
+        self.checks.sort_by_key(|check| check.layer as u8);
+    }
+
+    fn exact_starts(
+        &mut self,
+        name: &str,
+        target: &Result<Target, Failure>,
+        kernel: Frozen,
+        is_headline: bool,
+    ) {
+        let (starts, max_correlation) = if is_headline {
+            (self.starts[0], HEADLINE_CORRELATION)
+        } else {
+            (self.starts[1], OTHER_CORRELATION)
+        };
+        let trial = Trial {
+            kernel,
+            starts,
+            max_correlation,
+            level: Level::STRICT,
+        };
+        let seed = self.seeds.random();
+        let findings =
+            built(target).and_then(|target| trial.run(target, || target.model.density(), seed));
+        self.checks.push(Check::new(
+            Layer::ExactStarts,
+            [name, kernel.name],
+            starts,
+            findings,
+        ));
+    }
+
+    fn fits(
+        &mut self,
+        layer: Layer,
+        entry: &Entry,
+        target: &Result<Target, Failure>,
+        pipeline: &Pipeline,
+    ) {
+        let study = Study {
+            fits: self.fits,
+            least_efficiency: match entry.starts {
+                Starts::Headline => pipeline.least_efficiency,
+                _ => OTHER_EFFICIENCY,
+            },
+            level: Level::STRICT,
+        };
+        let seed = self.seeds.random();
+        let findings = built(target).and_then(|target| {
+            study.run(
+                target,
+                |seed| Fitted::new(target, pipeline.sampler, seed),
+                seed,
+            )
+        });
+        self.checks.push(Check::new(
+            layer,
+            [entry.name, pipeline.name],
+            self.fits,
+            findings,
+        ));
+    }
+}
+
+fn built(target: &Result<Target, Failure>) -> Result<&Target, Failure> {
+    target
+        .as_ref()
+        .map_err(|error| format!("the model could not be built: {error}").into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_users_kernel_that_cannot_be_made_fails_with_the_reason() {
+        let report = check_kernel(
+            "walk",
+            |_| drawmill::samplers::RandomWalk::new(-1.0),
+            1,
+            Depth::Quick,
+            1,
+        );
+        assert!(!report.passed && report.checks.len() > 10);
+        assert!(report.to_string().contains("the step size"), "{report}");
+    }
+
+    #[test]
+    fn a_shallow_run_of_every_check_passes_within_the_budget() {
+        let mut suite = Suite {
+            starts: [2000, 1000],
+            fits: 12,
+            ..Suite::new(Depth::Quick, 1)
+        };
+        suite.check_everything();
+        let report = Report::new(Depth::Quick, 1, suite.checks);
+        assert!(report.passed && report.false_alarm_rate <= 1e-6, "{report}");
+        assert!(report.to_string().starts_with("Validation passed"));
+
+        let json = serde_json::to_value(&report).unwrap();
+        assert_eq!(
+            (&json["passed"], &json["comparisons"]),
+            (&true.into(), &report.comparisons.into())
+        );
+        let first = &json["checks"][0];
+        assert_eq!(
+            (&first["sampler"], &first["layer"]),
+            (&"Metropolis".into(), &1.into())
+        );
+        assert_eq!(
+            (&first["target"], &first["passed"]),
+            (&TARGETS[0].name.into(), &true.into())
+        );
+    }
+}

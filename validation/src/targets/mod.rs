@@ -1,0 +1,154 @@
+//! Posteriors with known answers. One joins the suite by being listed in [`TARGETS`].
+//!
+//! Each is stated twice: through the model builder, and as exact laws that share no code with it.
+
+pub(crate) mod conjugate;
+mod nonconjugate;
+pub(crate) mod shapes;
+
+use drawmill::Model;
+use drawmill::exact::Law;
+use drawmill::samplers::ChainRng;
+
+use crate::Failure;
+use conjugate::{MEASUREMENTS, beta_binomial, normal_normal};
+
+/// Every target, with what it meets.
+#[rustfmt::skip]
+pub(crate) const TARGETS: &[Entry] = &[
+    entry("beta-binomial, 437 of 980",    Starts::Headline, Fits::EverySampler, || beta_binomial([1.0, 1.0], 437, 980)),
+    entry("beta-binomial, 0 of 20",       Starts::Tuned,    Fits::EverySampler, || beta_binomial([0.5, 0.5], 0, 20)),
+    entry("beta-binomial, 10 of 10",      Starts::Tuned,    Fits::EverySampler, || beta_binomial([1.0, 1.0], 10, 10)),
+    entry("beta-binomial, no data",       Starts::Tuned,    Fits::EverySampler, || beta_binomial([2.0, 3.0], 0, 0)),
+    entry("beta-binomial, a million",     Starts::Tuned,    Fits::EverySampler, || beta_binomial([2.0, 3.0], 300_000, 1_000_000)),
+    entry("normal-normal, 5 values",      Starts::Headline, Fits::EverySampler, || normal_normal(&MEASUREMENTS)),
+    entry("normal-normal, no data",       Starts::Tuned,    Fits::EverySampler, || normal_normal(&[])),
+    entry("normal-normal, a million",     Starts::Tuned,    Fits::EverySampler, conjugate::a_million_normals),
+    entry("gamma-Poisson",                Starts::Tuned,    Fits::Default,      conjugate::gamma_poisson),
+    entry("normal-inverse-gamma",         Starts::Tuned,    Fits::Default,      conjugate::normal_inverse_gamma),
+    entry("wage regression",              Starts::Tuned,    Fits::Default,      conjugate::wage_regression),
+    entry("Dirichlet-multinomial",        Starts::Tuned,    Fits::Default,      conjugate::dirichlet_multinomial),
+    entry("ill-scaled correlated normal", Starts::Stressed, Fits::Default,      shapes::correlated_normal),
+    entry("Student t, 4 degrees",         Starts::Tuned,    Fits::Default,      shapes::student_t),
+    entry("funnel",                       Starts::Stressed, Fits::None,         shapes::funnel),
+    entry("binomial, logit-normal prior", Starts::None,     Fits::ByQuadrature, nonconjugate::logit_normal),
+    entry("binomial, triangular prior",   Starts::None,     Fits::ByQuadrature, nonconjugate::triangular),
+    entry("eight schools, non-centred",   Starts::None,     Fits::ByQuadrature, nonconjugate::eight_schools),
+];
+
+pub(crate) struct Entry {
+    pub name: &'static str,
+    pub starts: Starts,
+    pub fits: Fits,
+    pub build: fn() -> Result<Target, Failure>,
+}
+
+const fn entry(
+    name: &'static str,
+    starts: Starts,
+    fits: Fits,
+    build: fn() -> Result<Target, Failure>,
+) -> Entry {
+    Entry {
+        name,
+        starts,
+        fits,
+        build,
+    }
+}
+
+/// Which frozen kernels move a target's exact draws.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Starts {
+    None,
+    Tuned,
+    /// The tuned kernels and the stressed ones.
+    Stressed,
+    /// The same, with enough starts for the tuned ones to have the advertised power.
+    Headline,
+}
+
+/// Which samplers fit a target from scratch.
+#[derive(Clone, Copy)]
+pub(crate) enum Fits {
+    None,
+    Default,
+    EverySampler,
+    /// The default sampler, against an answer that has no closed form.
+    ByQuadrature,
+}
+
+/// Makes an exact draw in the model's free coordinates, which are Stan's.
+pub(crate) type Start = Box<dyn Fn(&mut ChainRng) -> Vec<f64> + Sync>;
+
+/// A model with the exact laws of some of its variables.
+pub(crate) struct Target {
+    pub model: Model,
+    pub quantities: Vec<Quantity>,
+    pub start: Option<Start>,
+}
+
+/// A parameter or a derived quantity, with its exact marginal posterior.
+pub(crate) struct Quantity {
+    pub name: &'static str,
+    /// Its place in a draw.
+    pub column: usize,
+    pub law: Box<dyn Law>,
+    pub median: f64,
+    /// Whether its sample variance is near enough to normal for a t test over fits.
+    pub has_light_tails: bool,
+}
+
+impl Target {
+    fn new(model: Model) -> Self {
+        Self {
+            model,
+            quantities: Vec::new(),
+            start: None,
+        }
+    }
+
+    fn starting(self, start: impl Fn(&mut ChainRng) -> Vec<f64> + Sync + 'static) -> Self {
+        Self {
+            start: Some(Box::new(start)),
+            ..self
+        }
+    }
+
+    fn knowing(self, name: &'static str, law: impl Law + 'static) -> Result<Self, Failure> {
+        self.with_quantity(name, Box::new(law), true)
+    }
+
+    fn knowing_heavy_tailed(
+        self,
+        name: &'static str,
+        law: impl Law + 'static,
+    ) -> Result<Self, Failure> {
+        self.with_quantity(name, Box::new(law), false)
+    }
+
+    fn with_quantity(
+        mut self,
+        name: &'static str,
+        law: Box<dyn Law>,
+        has_light_tails: bool,
+    ) -> Result<Self, Failure> {
+        let column = (self.model.layouts())
+            .flat_map(|layout| (0..layout.len()).map(|entry| layout.entry_name(entry)))
+            .position(|entry| entry == name)
+            .ok_or_else(|| format!("the model has no `{name}`"))?;
+        let median = law.median();
+        self.quantities.push(Quantity {
+            name,
+            column,
+            law,
+            median,
+            has_light_tails,
+        });
+        Ok(self)
+    }
+}
+
+fn logit(probability: f64) -> f64 {
+    probability.ln() - (-probability).ln_1p()
+}
