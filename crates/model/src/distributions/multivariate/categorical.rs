@@ -35,7 +35,7 @@ impl Chances {
                 "{name} needs at least one category"
             )));
         }
-        // Logits that depend on parameters and are not finite make the density NaN by themselves.
+        // A logit that depends on parameters needs no check: NaN spreads, and -∞ is a chance of zero.
         valid(
             self.values
                 .entries()

@@ -2,7 +2,9 @@
 
 mod column;
 mod constraint;
+mod gp;
 mod matrix;
+mod multivariate;
 mod ode;
 
 use drawmill_model::{Expr, Matrix};
