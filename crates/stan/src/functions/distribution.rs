@@ -7,7 +7,7 @@ use drawmill_model::distributions::{Family, STAN_FAMILIES};
 use drawmill_model::{Expr, Generator, Statement};
 use smallvec::SmallVec;
 
-use super::{regression, univariate};
+use super::{multivariate, regression, univariate};
 use crate::error::{Error, Result};
 use crate::value::{Element, Shape, Value, valid};
 
@@ -45,7 +45,9 @@ pub(super) type Rng = fn(&[Value], &mut Generator) -> Result<Value>;
 
 impl Distribution {
     pub fn all() -> impl Iterator<Item = Self> {
-        let multivariate = regression::DISTRIBUTIONS.iter();
+        let multivariate = multivariate::DISTRIBUTIONS
+            .iter()
+            .chain(regression::DISTRIBUTIONS);
         STAN_FAMILIES
             .iter()
             .map(|&family| Self::Univariate(family))

@@ -8,8 +8,10 @@ mod construction;
 mod conversion;
 mod decomposition;
 mod distribution;
+mod gaussian_process;
 mod hidden_markov;
 mod left_out;
+mod multivariate;
 pub mod operators;
 mod ordering;
 mod product;
@@ -18,6 +20,8 @@ mod regression;
 mod scalar;
 mod slicing;
 mod sparse;
+#[cfg(test)]
+mod tests;
 pub mod univariate;
 
 use drawmill_model::Expr;
@@ -31,7 +35,7 @@ use crate::value::{Element, Shape, Value};
 
 /// All built-in functions but those of distributions. Overloads may have separate entries.
 pub fn builtins() -> impl Iterator<Item = &'static Builtin> {
-    static TABLES: [&[Builtin]; 10] = [
+    static TABLES: [&[Builtin]; 11] = [
         scalar::FUNCTIONS,
         reduction::FUNCTIONS,
         construction::FUNCTIONS,
@@ -40,6 +44,7 @@ pub fn builtins() -> impl Iterator<Item = &'static Builtin> {
         ordering::FUNCTIONS,
         product::FUNCTIONS,
         decomposition::FUNCTIONS,
+        gaussian_process::FUNCTIONS,
         hidden_markov::FUNCTIONS,
         sparse::FUNCTIONS,
     ];

@@ -1,6 +1,6 @@
 //! The `_glm` distributions. Each is its plain distribution on a linear predictor, so both spellings give one graph.
 
-use drawmill_model::distributions::Family;
+use drawmill_model::distributions::{Categorical, Family, Ordinal};
 use drawmill_model::{Generator, Matrix, Statement};
 
 use super::arguments::{check_fit, matrix, vectors};
@@ -28,6 +28,8 @@ pub const DISTRIBUTIONS: &[Multivariate] = &[
     entry("poisson_log_glm_lpmf", COUNTS, |x| plain("poisson_log").statement(&[x[0].clone(), predictor(&x[1..])?])),
     entry("neg_binomial_2_log_glm_lpmf", &["(ints, matrix|row_vector, reals, vector|row_vector, reals) -> real"],
         |x| plain("neg_binomial_2_log").statement(&[x[0].clone(), predictor(&x[1..])?, x[4].clone()])),
+    entry("ordered_logistic_glm_lpmf", &["(ints, matrix|row_vector, vector, vector) -> real"], ordinal),
+    entry("categorical_logit_glm_lpmf", &["(ints, matrix|row_vector, vector, matrix) -> real"], categorical),
 ];
 
 const fn entry(
@@ -58,4 +60,48 @@ fn predictor(arguments: &[Value]) -> Result<Value> {
 
 fn bernoulli_rng(arguments: &[Value], generator: &mut Generator) -> Result<Value> {
     plain("bernoulli_logit").draw(&[predictor(arguments)?], generator)
+}
+
+fn ordinal(arguments: &[Value]) -> Result<Statement> {
+    let (outcome, predictor) = (&arguments[0], multiply(&arguments[1], &arguments[2])?);
+    let rows = row_count([outcome, &predictor])?.unwrap_or(1);
+    Ok(claim(
+        outcome.column().broadcast(rows),
+        Ordinal::logistic(predictor.column(), vectors(&arguments[3])),
+    ))
+}
+
+fn categorical(arguments: &[Value]) -> Result<Statement> {
+    let [outcome, design, intercepts, slopes] = [0, 1, 2, 3].map(|position| &arguments[position]);
+    let products = matrix(&multiply(design, slopes)?).transpose();
+    let (categories, rows) = (products.rows(), products.columns());
+    check_fit(
+        intercepts.len() == categories,
+        intercepts,
+        slopes,
+        "each column of slopes needs one intercept",
+    )?;
+    let shared = design.shape().sizes.len() == 1;
+    check_fit(
+        shared || outcome.shape().is_scalar() || outcome.len() == rows,
+        outcome,
+        design,
+        "each row needs one outcome",
+    )?;
+    let repeated: Vec<usize> = (0..categories * rows)
+        .map(|place| place % categories)
+        .collect();
+    let logits = Matrix::new(
+        categories,
+        rows,
+        products.entries() + intercepts.pick(&repeated),
+    );
+    Ok(claim(
+        if shared {
+            outcome.column()
+        } else {
+            outcome.column().broadcast(rows)
+        },
+        Categorical::logit(logits),
+    ))
 }
