@@ -63,6 +63,8 @@ pub struct Arguments {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Fit three models to real data, with the exact answers beside the sampled ones
+    Demo(Seed),
     /// Summarise a saved run, or CmdStan's CSV files
     #[command(after_help = SUMMARY_EXAMPLES)]
     Summary(Summary),

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod demo;
 mod interrupt;
 mod outcome;
 
@@ -18,6 +19,7 @@ fn main() -> ExitCode {
     };
     interrupt::install();
     let outcome = match command {
+        Command::Demo(seed) => demo::run(seed.or_random(), json),
         Command::Summary(arguments) => commands::summary(&arguments, json),
         Command::Export(arguments) => commands::export(&arguments, json),
     };

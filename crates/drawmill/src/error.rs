@@ -18,6 +18,9 @@ pub enum Error {
     /// The draws do not define the quantity that was asked for.
     #[error(transparent)]
     Undefined(#[from] drawmill_diagnostics::Undefined),
+    /// A closed form was asked for with arguments that it does not take.
+    #[error(transparent)]
+    Exact(#[from] drawmill_exact::Error),
     /// A data file is at fault.
     #[error(transparent)]
     Data(#[from] drawmill_formats::DataError),

@@ -1,3 +1,18 @@
-//! The library, used as its callers use it.
+//! The library as its users call it.
 
+mod builder;
 mod hierarchy;
+mod running;
+
+use drawmill::Estimate;
+
+/// A right sampler misses by this many standard errors about once in a million.
+const ALARM: f64 = 5.0;
+
+#[track_caller]
+fn assert_near(got: Estimate, exact: f64) {
+    assert!(
+        (got.estimate - exact).abs() <= ALARM * got.mcse,
+        "{got}, not {exact}"
+    );
+}

@@ -1,0 +1,78 @@
+//! Sampled values beside exact ones, as a table and as a picture.
+
+use drawmill::Estimate;
+use drawmill::exact::Law;
+use serde::Serialize;
+
+const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+const BINS: usize = 44;
+
+#[derive(Serialize)]
+pub struct Comparison {
+    quantity: &'static str,
+    exact: f64,
+    #[serde(flatten)]
+    sampled: Estimate,
+}
+
+impl Comparison {
+    pub fn new(quantity: &'static str, exact: f64, sampled: Estimate) -> Self {
+        Self {
+            quantity,
+            exact,
+            sampled,
+        }
+    }
+}
+
+/// The gap is in Monte Carlo standard errors, so about one in twenty should pass 2.
+pub fn table(heading: &str, comparisons: &[Comparison]) -> String {
+    let row = |comparison: &Comparison| {
+        let Comparison {
+            quantity,
+            exact,
+            sampled: Estimate { estimate, mcse },
+        } = comparison;
+        let gap = (estimate - exact) / mcse;
+        format!("\n{quantity:<22}{exact:>11.5}{estimate:>11.5}{mcse:>10.5}{gap:>+12.1}")
+    };
+    let header = format!(
+        "{:<22}{heading:>11}{:>11}{:>10}{:>12}",
+        "", "sampled", "MCSE", "gap / MCSE"
+    );
+    header + &comparisons.iter().map(row).collect::<String>()
+}
+
+/// The exact mass and the share of the draws in each bin from `lower` to `upper`, on one scale.
+pub fn histograms(law: &dyn Law, chains: &[&[f64]], [lower, upper]: [f64; 2]) -> String {
+    let edge = |bin: usize| lower + (upper - lower) * bin as f64 / BINS as f64;
+    let draws = chains.concat();
+    let share = |bin: usize| {
+        let inside = draws
+            .iter()
+            .filter(|draw| (edge(bin)..edge(bin + 1)).contains(draw));
+        inside.count() as f64 / draws.len() as f64
+    };
+    let exact: Vec<f64> = (0..BINS)
+        .map(|bin| law.probability(edge(bin), edge(bin + 1)))
+        .collect();
+    let sampled: Vec<f64> = (0..BINS).map(share).collect();
+    let tallest = exact.iter().copied().fold(0.0, f64::max);
+    let bars = |masses: &[f64]| -> String {
+        let bar = |mass: &f64| BARS[((mass / tallest * 8.0).round() as usize).min(8)];
+        masses.iter().map(bar).collect::<String>().trim_end().into()
+    };
+    let axis = format!(
+        "{lower:<5.2}{:^width$.2}{upper:>5.2}",
+        (lower + upper) / 2.0,
+        width = BINS - 10
+    );
+    format!(
+        "{:<22}{}\n{:<22}{}\n{:<22}{axis}",
+        "exact posterior",
+        bars(&exact),
+        "draws",
+        bars(&sampled),
+        "theta"
+    )
+}
