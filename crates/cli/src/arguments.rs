@@ -63,14 +63,23 @@ pub struct Arguments {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Fit three models to real data, with the exact answers beside the sampled ones
+    /// Fit three models to real data, beside the exact answers
     Demo(Seed),
+    /// Draw from the posterior of a Stan program, save the draws and summarise them
+    #[command(after_help = SAMPLE_EXAMPLES)]
+    Sample(Sample),
     /// Summarise a saved run, or CmdStan's CSV files
     #[command(after_help = SUMMARY_EXAMPLES)]
     Summary(Summary),
+    /// Evaluate the log density and its gradient at one point
+    #[command(after_help = LOG_DENSITY_EXAMPLES)]
+    LogDensity(LogDensity),
     /// Write a saved run for ArviZ or for R's posterior package
     #[command(after_help = EXPORT_EXAMPLES)]
     Export(Export),
+    /// Check the samplers against exact posteriors
+    #[command(after_help = VALIDATE_EXAMPLES)]
+    Validate(Validate),
 }
 
 #[derive(Debug, Args)]

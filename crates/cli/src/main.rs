@@ -5,6 +5,7 @@ mod commands;
 mod demo;
 mod interrupt;
 mod outcome;
+mod progress;
 
 use std::process::ExitCode;
 
@@ -20,8 +21,11 @@ fn main() -> ExitCode {
     interrupt::install();
     let outcome = match command {
         Command::Demo(seed) => demo::run(seed.or_random(), json),
+        Command::Sample(arguments) => commands::sample(&arguments, json),
         Command::Summary(arguments) => commands::summary(&arguments, json),
+        Command::LogDensity(arguments) => commands::log_density(&arguments),
         Command::Export(arguments) => commands::export(&arguments, json),
+        Command::Validate(arguments) => commands::validate(&arguments, json),
     };
     outcome::finish(outcome, json)
 }

@@ -2,5 +2,9 @@
 
 mod questions;
 mod saved;
+mod stan;
+mod validate;
 
 pub use saved::{export, summary};
+pub use stan::{log_density, sample};
+pub use validate::validate;

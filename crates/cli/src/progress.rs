@@ -1,0 +1,96 @@
+//! Progress bars, for a terminal only.
+
+use std::io::{self, IsTerminal};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use drawmill::samplers::{Phase, Progress};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+/// The time between repaints, and so also before the first: a quick fit shows no bar at all.
+const REPAINT: Duration = Duration::from_millis(125);
+
+/// More bars than this would scroll, so the first chains stand for the rest.
+const MAX_BARS: usize = 8;
+
+const WITH_END: &str = "{prefix} {msg:8} [{bar:30}] {pos}/{len}  {elapsed}";
+const OPEN_ENDED: &str = "{prefix} {msg:8} {spinner} {pos}  {elapsed}";
+
+/// Where chains leave their progress, for another thread to paint.
+pub struct Board {
+    chains: Vec<Slot>,
+    warmup: Option<usize>,
+    draws: usize,
+}
+
+/// Aligned so that two chains never write to one cache line.
+#[derive(Default)]
+#[repr(align(128))]
+struct Slot {
+    iteration: AtomicUsize,
+    is_sampling: AtomicBool,
+}
+
+impl Board {
+    /// `warmup` and `draws` are the planned lengths. A chain may go on past `draws`.
+    pub fn new(chains: usize, warmup: Option<usize>, draws: usize) -> Self {
+        Self {
+            chains: (0..chains.min(MAX_BARS)).map(|_| Slot::default()).collect(),
+            warmup,
+            draws,
+        }
+    }
+
+    /// Cheap enough to call after every transition.
+    pub fn record(&self, progress: Progress) {
+        if let Some(slot) = self.chains.get(progress.chain) {
+            slot.iteration.store(progress.iteration, Relaxed);
+            (slot.is_sampling).store(progress.phase == Phase::Sampling, Relaxed);
+        }
+    }
+
+    /// Paints the bars while `work` runs, and clears them after it.
+    pub fn show_during<T>(&self, work: impl FnOnce() -> T) -> T {
+        if !io::stderr().is_terminal() {
+            return work();
+        }
+        thread::scope(|scope| {
+            let (_working, ended) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                let mut bars = None;
+                while ended.recv_timeout(REPAINT) == Err(RecvTimeoutError::Timeout) {
+                    self.paint(bars.get_or_insert_with(|| self.bars()));
+                }
+                (bars.iter().flatten()).for_each(ProgressBar::finish_and_clear);
+            });
+            work()
+        })
+    }
+
+    fn bars(&self) -> Vec<ProgressBar> {
+        let all = MultiProgress::new();
+        let bar = |chain| all.add(ProgressBar::no_length().with_prefix(format!("chain {chain}")));
+        (1..=self.chains.len()).map(bar).collect()
+    }
+
+    fn paint(&self, bars: &[ProgressBar]) {
+        for (slot, bar) in self.chains.iter().zip(bars) {
+            let iteration = slot.iteration.load(Relaxed);
+            let (phase, planned) = match slot.is_sampling.load(Relaxed) {
+                true => ("sampling", Some(self.draws)),
+                false => ("warm-up", self.warmup),
+            };
+            let planned = planned.filter(|&planned| iteration <= planned);
+            let template = planned.map_or(OPEN_ENDED, |_| WITH_END);
+            let style = ProgressStyle::with_template(template).expect("the templates are valid");
+            bar.set_style(style.progress_chars("=> "));
+            bar.update(|state| {
+                state.set_len(planned.unwrap_or(iteration) as u64);
+                state.set_pos(iteration as u64);
+            });
+            bar.set_message(phase);
+        }
+    }
+}
