@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::source::{Location, Source, Span};
 
@@ -60,6 +60,8 @@ struct Mark {
 #[derive(Clone, Debug)]
 struct Excerpt {
     location: Location,
+    /// Where the lines were.
+    span: Span,
     lines: String,
     marked: Range<usize>,
 }
@@ -147,6 +149,7 @@ impl Error {
             let offset = |at: u32| (at.min(lines.end) - lines.start) as usize;
             mark.excerpt = Some(Excerpt {
                 location: source.location(mark.span),
+                span: lines,
                 lines: source.snippet(lines).to_owned(),
                 marked: offset(mark.span.start)..offset(mark.span.end),
             });
@@ -188,7 +191,12 @@ impl Error {
             .iter()
             .map(|help| Level::HELP.message(printable(help)));
         let group = Group::with_title(title)
-            .elements(self.0.marks.iter().filter_map(Mark::snippet))
+            .elements(
+                self.0
+                    .marks
+                    .chunk_by(Mark::shares_lines)
+                    .filter_map(snippet),
+            )
             .elements(notes.chain(help));
         let renderer = if colour {
             Renderer::styled()
@@ -204,22 +212,35 @@ impl Error {
 }
 
 impl Mark {
-    fn snippet(&self) -> Option<Snippet<'_, annotate_snippets::Annotation<'_>>> {
-        let excerpt = self.excerpt.as_ref()?;
+    fn shares_lines(&self, other: &Mark) -> bool {
+        self.excerpt
+            .as_ref()
+            .zip(other.excerpt.as_ref())
+            .is_some_and(|(own, other)| own.span == other.span)
+    }
+
+    fn annotation(&self) -> Option<Annotation<'_>> {
         let kind = if self.primary {
             AnnotationKind::Primary
         } else {
             AnnotationKind::Context
         };
-        let snippet = Snippet::source(&excerpt.lines)
-            .path(excerpt.location.path.to_string_lossy())
-            .line_start(excerpt.location.line)
-            .annotation(
-                kind.span(excerpt.marked.clone())
-                    .label(self.label.as_deref()),
-            );
-        Some(snippet)
+        Some(
+            kind.span(self.excerpt.as_ref()?.marked.clone())
+                .label(self.label.as_deref()),
+        )
     }
+}
+
+/// The lines that `marks` share, with each of them drawn in.
+fn snippet(marks: &[Mark]) -> Option<Snippet<'_, Annotation<'_>>> {
+    let excerpt = marks.first()?.excerpt.as_ref()?;
+    let lines = Snippet::source(&excerpt.lines).path(excerpt.location.path.to_string_lossy());
+    Some(
+        lines
+            .line_start(excerpt.location.line)
+            .annotations(marks.iter().filter_map(Mark::annotation)),
+    )
 }
 
 impl fmt::Display for Error {

@@ -102,6 +102,12 @@ impl Source {
         Ok(())
     }
 
+    /// Overwrites a span within one line with spaces, so that no other span moves.
+    pub(crate) fn blank(&mut self, span: Span) {
+        self.text
+            .replace_range(span.range(), &" ".repeat(span.range().len()));
+    }
+
     /// The whole program.
     pub fn text(&self) -> &str {
         &self.text

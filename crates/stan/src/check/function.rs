@@ -162,9 +162,6 @@ impl<'a> UserFunctions<'a> {
         }
         Ok(Function {
             name: function.name.text.to_owned(),
-            span: function.name.span,
-            returns: function.returns.clone(),
-            arity: function.parameters.len(),
             variables: checker.variables,
             body,
         })

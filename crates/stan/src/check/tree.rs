@@ -60,12 +60,7 @@ pub enum Role {
 #[derive(Debug)]
 pub struct Function {
     pub name: String,
-    /// The name in the definition.
-    pub span: Span,
-    /// `None` for `void`.
-    pub returns: Option<Type>,
-    /// The arguments take the first `arity` slots.
-    pub arity: usize,
+    /// The arguments take the first slots.
     pub variables: Vec<Variable>,
     pub body: Statement,
 }

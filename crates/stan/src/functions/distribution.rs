@@ -134,11 +134,6 @@ impl Distribution {
         }
     }
 
-    /// The log density of each observation.
-    pub fn log_density(self, arguments: &[Value]) -> Result<Expr> {
-        self.rows(Form::LogDensity, arguments)
-    }
-
     /// The function `form`, which is not `Rng`, for each observation.
     pub fn rows(self, form: Form, arguments: &[Value]) -> Result<Expr> {
         valid(match self {

@@ -76,18 +76,14 @@ impl Loader<'_> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let (mut done, mut line) = (0, 1);
         for directive in directives(text) {
-            // The directive stays as a comment, which gives errors in it a place.
-            let before = &text[done..directive.start];
-            self.source.append(
-                path,
-                line,
-                &format!("{before}// {}", &text[directive.clone()]),
-            )?;
+            let through = &text[done..directive.end];
+            self.source.append(path, line, through)?;
             let end = self.source.text().len();
             let span = Span::new(end - directive.len()..end);
             self.include(path, &text[directive.clone()])
                 .map_err(|error| error.at(span))?;
-            line += before.matches('\n').count();
+            self.source.blank(span);
+            line += through.matches('\n').count();
             done = directive.end;
         }
         self.source.append(path, line, &text[done..])

@@ -62,6 +62,11 @@ impl<'s> Parser<'s> {
             .map_or(Token::End, |(token, _)| *token)
     }
 
+    /// All tokens that have not been taken.
+    pub fn upcoming(&self) -> impl Iterator<Item = Token> {
+        self.tokens[self.position..].iter().map(|(token, _)| *token)
+    }
+
     /// The span of the next token.
     pub fn span(&self) -> Span {
         self.tokens[self.position].1

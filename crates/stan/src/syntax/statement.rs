@@ -13,7 +13,9 @@ impl<'s> Parser<'s> {
     pub(super) fn statement(&mut self) -> Result<Statement<'s>> {
         let start = self.span();
         let kind = self.nested(|parser| match parser.word() {
-            "{" => parser.braced(Self::statement).map(StatementKind::Block),
+            "{" if !parser.at_array_outcome() => {
+                parser.braced(Self::statement).map(StatementKind::Block)
+            }
             "if" => parser.conditional(),
             "while" => parser.while_loop(),
             "for" => parser.for_loop(),
@@ -25,6 +27,24 @@ impl<'s> Parser<'s> {
             kind,
             span: self.since(start),
         })
+    }
+
+    /// Whether the `{` at hand starts a statement such as `{a, b} ~ normal(0, 1)`, and not a block. A block holds a
+    /// semicolon or empty braces, and an array holds neither.
+    fn at_array_outcome(&self) -> bool {
+        let mut depth = 0;
+        for (token, next) in self.upcoming().zip(self.upcoming().skip(1)) {
+            match (token, next) {
+                (Token::Semicolon, _) | (Token::OpenBrace, Token::CloseBrace) => return false,
+                (Token::OpenBrace, _) => depth += 1,
+                (Token::CloseBrace, _) if depth == 1 => {
+                    return matches!(next, Token::Tilde | Token::OpenBracket);
+                }
+                (Token::CloseBrace, _) => depth -= 1,
+                _ => {}
+            }
+        }
+        false
     }
 
     fn body(&mut self) -> Result<Box<Statement<'s>>> {

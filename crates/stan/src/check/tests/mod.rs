@@ -181,6 +181,7 @@ fn expressions_have_stans_types() {
 fn valid_programs_check() {
     for text in [
         "",
+        "model { real a; {a, 1} ~ normal(0, 1); {{a}}[1] ~ normal(0, 1); { { } } [a] ~ normal(0, 1); }",
         "\u{feff}// é\r\n/* #include nothing.stan **/ model { ; }",
         "data { int N; real y[N]; vector<lower=0>[N] v[2, 3]; } transformed data { int k[2] = {1, 2}; }",
         "functions { real[] f(real[,] x, data int[] k) { return x[k[1]]; } }",

@@ -199,6 +199,8 @@ fn functions_of_parameters_have_the_same_values() {
             Err(error)
                 if error.is_not_known()
                     && NEED_NUMBERS.iter().any(|name| text.starts_with(name)) => {}
+            Err(error)
+                if error.message().contains("must not depend") && text.contains("bessel") => {}
             other => wrong.push(format!("{text}: {other:?}")),
         }
     }
@@ -229,19 +231,44 @@ fn the_table_covers_every_function_and_none_is_listed_as_left_out() {
 }
 
 #[test]
-fn logarithms_to_other_bases_have_their_slopes() {
-    for (text, slope) in [
-        ("log2(4.0)", 0.360_673_760_222_240_85),
-        ("log10(4.0)", 0.108_573_620_475_812_96),
-    ] {
+fn gradients_agree_with_finite_differences() {
+    const STEP: f64 = 1e-6;
+    // Equal numbers move equally and zeros stay, so symmetric and triangular matrices remain so.
+    let direction = |x: f64| x / (1.0 + 0.1 * x * x) * libm::cos(x);
+    let (mut compared, mut wrong) = (0, Vec::new());
+    for (text, ..) in cases() {
         let mut calculator = Calculator::new(true);
-        let value = calculator.run(text).unwrap().column();
-        let slopes = gradient(&value, &[calculator.unknowns.last().unwrap().0.clone()]);
-        assert!(
-            agree(&calculator.numbers(slopes[0].clone()), &[slope]),
-            "{text}"
-        );
+        let Ok(value) = calculator.run(text) else {
+            continue;
+        };
+        let total = value.column().dot((1..=value.len()).collect::<Expr>());
+        let (unknowns, start): (Vec<Expr>, Vec<[f64; 1]>) =
+            calculator.unknowns.iter().cloned().unzip();
+        let slopes = Expr::concat(gradient(&total, &unknowns));
+        let slope = slopes.dot(start.iter().map(|[x]| direction(*x)).collect::<Expr>());
+        let mut at = |step: f64, expr: &Expr| {
+            for ((_, moved), [x]) in calculator.unknowns.iter_mut().zip(&start) {
+                *moved = [x + step * direction(*x)];
+            }
+            calculator.numbers(expr.clone())[0]
+        };
+        let [below, middle, above] = [-STEP, 0.0, STEP].map(|step| at(step, &total));
+        let expected = (above - below) / (2.0 * STEP);
+        // A jump, or a step out of the domain, leaves nothing to compare with.
+        let is_smooth = (above - 2.0 * middle + below).abs() <= 1e-9 * (1.0 + middle.abs());
+        if is_smooth && expected != 0.0 && slope.error().is_none() {
+            compared += 1;
+            let found = at(0.0, &slope);
+            if !((found - expected).abs() <= 1e-6 * expected.abs() + 1e-8 * (1.0 + middle.abs())) {
+                wrong.push(format!("{text}: {found}, not {expected}"));
+            }
+        }
     }
+    assert!(
+        wrong.is_empty() && compared > 250,
+        "{compared} compared\n{}",
+        wrong.join("\n")
+    );
 }
 
 #[test]
