@@ -262,7 +262,8 @@ fn every_prefix_of_a_program_checks_or_renders_an_error() {
 
 #[test]
 fn deep_programs_check_up_to_the_limits_and_are_refused_past_them() {
-    let shapes: [(usize, fn(usize) -> String); 9] = [
+    type Nest = fn(usize) -> String;
+    let shapes: [(usize, Nest); 9] = [
         (190, |n| {
             format!("target += {}1{};", "(".repeat(n), ")".repeat(n))
         }),
