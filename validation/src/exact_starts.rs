@@ -5,7 +5,8 @@
 
 use drawmill::LogDensity;
 use drawmill::exact::{Law, Normal};
-use drawmill::samplers::{ChainRng, FrozenChain, Metric, MetricKind, streams};
+use drawmill::model::{Constrainer, MappedDensity};
+use drawmill::samplers::{ChainRng, FrozenChain, Kernel, Metric, MetricKind, streams};
 use rayon::prelude::*;
 
 use crate::kernels::Frozen;
@@ -36,41 +37,58 @@ pub(crate) struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    /// Runs on `density`, which is that of the target's model unless a fault is being planted.
-    pub fn run<D: LogDensity>(
+    pub fn run(&self, target: &Target, seed: u64) -> Result<Findings, Failure> {
+        match &target.map {
+            Some(map) => self.run_on(target, map, seed),
+            None => self.run_on(target, || target.model.density(), seed),
+        }
+    }
+
+    /// Runs on `density`, which is the target's own unless a fault is being planted.
+    pub fn run_on<D: LogDensity>(
         &self,
         target: &Target,
         density: impl Fn() -> D + Sync,
         seed: u64,
     ) -> Result<Findings, Failure> {
-        let start = target
-            .start
-            .as_ref()
-            .ok_or("the target has no exact draws")?;
         let batches = self.starts.div_ceil(BATCH);
         let mut streams: Vec<ChainRng> = streams(seed).take(1 + batches).collect();
-        let metric = pilot_metric(start, self.kernel.metric, &mut streams[0])?;
+        let source = Source::new(target)?;
+        let pilot = (0..PILOT_DRAWS).map(|_| source.draw(&mut streams[0]));
+        let metric = pilot_metric(&pilot.collect::<Result<Vec<_>, _>>()?, self.kernel.metric)?;
         let run_batch = |(index, rng): (usize, &mut ChainRng)| {
             let kernel = (self.kernel.make)(metric.dimension())?;
-            let mut chain = FrozenChain::new(density(), metric.clone(), kernel, &start(rng))?;
-            let mut constrainer = target.model.constrainer();
-            let mut tallies = vec![Tally::default(); target.quantities.len()];
-            for _ in 0..BATCH.min(self.starts - index * BATCH) {
-                let position = start(rng);
-                let before = constrainer.constrain(&position).to_vec();
-                chain.move_to(&position)?;
-                for _ in 0..self.kernel.transitions {
-                    chain.step(rng);
-                }
-                let after = constrainer.constrain(chain.position());
-                for (tally, quantity) in tallies.iter_mut().zip(&target.quantities) {
-                    tally.record(quantity, before[quantity.column], after[quantity.column]);
-                }
-            }
-            Ok(tallies)
+            let chain = FrozenChain::new(density(), metric.clone(), kernel, metric.center())?;
+            self.batch(target, chain, BATCH.min(self.starts - index * BATCH), rng)
         };
         let batches = streams[1..].par_iter_mut().enumerate().map(run_batch);
         self.compare(target, &batches.collect::<Result<Vec<_>, Failure>>()?)
+    }
+
+    fn batch(
+        &self,
+        target: &Target,
+        mut chain: FrozenChain<impl LogDensity, impl Kernel>,
+        starts: usize,
+        rng: &mut ChainRng,
+    ) -> Result<Vec<Tally>, Failure> {
+        let mut source = Source::new(target)?;
+        let mut tallies = vec![Tally::default(); target.quantities.len()];
+        for _ in 0..starts {
+            let start = source.draw(rng)?;
+            chain.move_to(&start)?;
+            for _ in 0..self.kernel.transitions {
+                chain.step(rng);
+            }
+            let (before, after) = (
+                source.values(start),
+                source.values(chain.position().to_vec()),
+            );
+            for (tally, quantity) in tallies.iter_mut().zip(&target.quantities) {
+                tally.record(quantity, before[quantity.column], after[quantity.column]);
+            }
+        }
+        Ok(tallies)
     }
 
     fn compare(&self, target: &Target, batches: &[Vec<Tally>]) -> Result<Findings, Failure> {
@@ -89,9 +107,45 @@ impl Trial<'_> {
     }
 }
 
-/// A metric of the given kind with about the posterior's centre and scale.
-fn pilot_metric(start: &Start, kind: MetricKind, rng: &mut ChainRng) -> Result<Metric, Failure> {
-    let draws: Vec<Vec<f64>> = (0..PILOT_DRAWS).map(|_| start(rng)).collect();
+/// The way between a target's variables and the coordinates that the kernel moves in.
+struct Source<'a> {
+    start: &'a Start,
+    map: Option<MappedDensity>,
+    constrainer: Constrainer,
+}
+
+impl<'a> Source<'a> {
+    fn new(target: &'a Target) -> Result<Self, Failure> {
+        Ok(Self {
+            start: target
+                .start
+                .as_ref()
+                .ok_or("the target has no exact draws")?,
+            map: target.map.as_ref().map(|make| make()),
+            constrainer: target.model.constrainer(),
+        })
+    }
+
+    fn draw(&self, rng: &mut ChainRng) -> Result<Vec<f64>, Failure> {
+        let free = (self.start)(rng);
+        let Some(map) = &self.map else {
+            return Ok(free);
+        };
+        Ok(map
+            .map(&free)
+            .ok_or("the map does not reach an exact draw")?)
+    }
+
+    fn values(&mut self, mut position: Vec<f64>) -> Vec<f64> {
+        if let Some(map) = &mut self.map {
+            map.restore(&mut position);
+        }
+        self.constrainer.constrain(&position).to_vec()
+    }
+}
+
+/// A metric of the given kind with the centre and scale of `draws`.
+fn pilot_metric(draws: &[Vec<f64>], kind: MetricKind) -> Result<Metric, Failure> {
     let dimension = draws[0].len();
     let average =
         |of: &dyn Fn(&Vec<f64>) -> f64| draws.iter().map(of).sum::<f64>() / PILOT_DRAWS as f64;

@@ -55,7 +55,7 @@ fn failures(findings: Result<Findings, Failure>) -> Vec<&'static str> {
 
 fn kernel_failures(make: MakeKernel) -> Vec<&'static str> {
     let target = normal();
-    failures(trial(make).run(&target, || target.model.density(), 1))
+    failures(trial(make).run(&target, 1))
 }
 
 /// The failures when `spoil` alters each of the real sampler's fits.
@@ -140,14 +140,14 @@ fn a_jacobian_that_is_missing_or_half_there_is_caught() {
         (less_ln_complement, "mean"),
     ] {
         let density = || Altered(target.model.density(), term);
-        assert!(failures(trial(NUTS).run(&target, density, 1)).contains(&statistic));
+        assert!(failures(trial(NUTS).run_on(&target, density, 1)).contains(&statistic));
     }
 }
 
 #[test]
 fn a_dropped_data_row_is_caught() {
     let short = normal_normal(&MEASUREMENTS[..4]).unwrap();
-    assert!(failures(trial(NUTS).run(&normal(), || short.model.density(), 1)).contains(&"mean"));
+    assert!(failures(trial(NUTS).run_on(&normal(), || short.model.density(), 1)).contains(&"mean"));
     let fit = |seed| Fitted::new(&short, Sampler::Auto, seed);
     let expected = [
         "median", "interval", "hdi", "cdf", "mean", "variance", "coverage",
@@ -210,7 +210,7 @@ fn hamiltonian_steps_that_are_always_accepted_are_caught() {
 #[test]
 fn a_kernel_that_returns_its_input_is_caught_and_reported() {
     let target = normal();
-    let findings = trial(&|_| boxed(step(|_, _, _| ()))).run(&target, || target.model.density(), 1);
+    let findings = trial(&|_| boxed(step(|_, _, _| ()))).run(&target, 1);
     let check = Check::new(Layer::ExactStarts, ["a normal", "idle"], 10_000, findings);
     let report = Report::new(Depth::Quick, 1, vec![check]);
     let expected =
@@ -243,9 +243,7 @@ fn the_advertised_error_in_a_variance_is_caught() {
         starts: Depth::Quick.headline_starts(),
         ..trial(NUTS)
     };
-    let catches = |&seed: &u64| {
-        failures(trial.run(&target, || target.model.density(), seed)).contains(&"variance")
-    };
+    let catches = |&seed: &u64| failures(trial.run(&target, seed)).contains(&"variance");
     // At a power of 99.7%, three misses in twenty have a chance of 3e-5.
     assert!((0..20).filter(catches).count() >= 18);
 }
@@ -343,7 +341,7 @@ fn exact_starts_raise_false_alarms_at_their_level() {
         level: Level(0.2),
         ..trial(NUTS)
     };
-    let run = |seed| trial.run(&target, || target.model.density(), seed);
+    let run = |seed| trial.run(&target, seed);
     let [mean, variance, cdf] = alarms(1000, ["mean", "variance", "cdf"], run);
     // 200 are expected, with a standard error of 12.6. The cdf's bound is on the safe side.
     assert!(

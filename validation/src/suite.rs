@@ -127,8 +127,7 @@ impl Suite {
             level: Level::STRICT,
         };
         let seed = self.seeds.random();
-        let findings =
-            built(target).and_then(|target| trial.run(target, || target.model.density(), seed));
+        let findings = built(target).and_then(|target| trial.run(target, seed));
         self.checks.push(Check::new(
             Layer::ExactStarts,
             [name, kernel.name],

@@ -3,11 +3,15 @@
 //! Each is stated twice: through the model builder, and as exact laws that share no code with it.
 
 pub(crate) mod conjugate;
+mod from_stan;
 mod nonconjugate;
-pub(crate) mod shapes;
+mod shapes;
+
+use std::sync::{Mutex, PoisonError};
 
 use drawmill::Model;
 use drawmill::exact::Law;
+use drawmill::model::{Hierarchy, MappedDensity};
 use drawmill::samplers::ChainRng;
 
 use crate::Failure;
@@ -31,9 +35,14 @@ pub(crate) const TARGETS: &[Entry] = &[
     entry("ill-scaled correlated normal", Starts::Stressed, Fits::Default,      shapes::correlated_normal),
     entry("Student t, 4 degrees",         Starts::Tuned,    Fits::Default,      shapes::student_t),
     entry("funnel",                       Starts::Stressed, Fits::None,         shapes::funnel),
+    entry("Neal's funnel, mapped",        Starts::Tuned,    Fits::Default,      shapes::mapped_funnel),
+    entry("beta-binomial in Stan",        Starts::None,     Fits::Default,      from_stan::beta_binomial),
+    entry("normal-normal in Stan",        Starts::None,     Fits::Default,      from_stan::normal_normal),
+    entry("wage regression in Stan",      Starts::None,     Fits::Default,      from_stan::wage_regression),
     entry("binomial, logit-normal prior", Starts::None,     Fits::ByQuadrature, nonconjugate::logit_normal),
     entry("binomial, triangular prior",   Starts::None,     Fits::ByQuadrature, nonconjugate::triangular),
     entry("eight schools, non-centred",   Starts::None,     Fits::ByQuadrature, nonconjugate::eight_schools),
+    entry("eight schools, mapped",        Starts::Tuned,    Fits::ByQuadrature, nonconjugate::centred_schools),
 ];
 
 pub(crate) struct Entry {
@@ -86,6 +95,8 @@ pub(crate) struct Target {
     pub model: Model,
     pub quantities: Vec<Quantity>,
     pub start: Option<Start>,
+    /// Makes the density behind the hierarchical map, if frozen kernels are to move behind one.
+    pub map: Option<Box<dyn Fn() -> MappedDensity + Sync>>,
 }
 
 /// A parameter or a derived quantity, with its exact marginal posterior.
@@ -105,6 +116,7 @@ impl Target {
             model,
             quantities: Vec::new(),
             start: None,
+            map: None,
         }
     }
 
@@ -113,6 +125,22 @@ impl Target {
             start: Some(Box::new(start)),
             ..self
         }
+    }
+
+    /// Puts frozen kernels behind the map that a default fit chooses. Any such map must be exact.
+    fn mapped(self) -> Result<Self, Failure> {
+        let fit = drawmill::sample(&self.model).seed(0).draws(1).run()?;
+        let density = |map| Hierarchy::of(&self.model)?.density(map);
+        let map = fit
+            .hierarchy_map()
+            .and_then(density)
+            .ok_or("the hierarchy was not mapped")?;
+        let map = Mutex::new(map);
+        let clone = move || map.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        Ok(Self {
+            map: Some(Box::new(clone)),
+            ..self
+        })
     }
 
     fn knowing(self, name: &'static str, law: impl Law + 'static) -> Result<Self, Failure> {

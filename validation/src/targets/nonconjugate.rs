@@ -56,21 +56,65 @@ pub(super) fn eight_schools() -> Result<Target, Failure> {
         let offsets = m.vector("offsets", EFFECTS.len(), Normal::new(0, 1));
         m.observe("y", Normal::new(mu + tau * offsets, ERRORS), EFFECTS);
     })?;
-    // The density falls as tau to the power -10, so nothing that counts is past the last edge.
-    let law = Quadrature::new(&[0.0, 50.0, 2000.0], log_density_of_tau)?;
-    Target::new(model).knowing_heavy_tailed("tau", law)
+    Target::new(model).knowing_heavy_tailed("tau", law_of_tau()?)
 }
 
-/// The schools' effects and their mean are normal given tau, and so integrate out.
-fn log_density_of_tau(tau: f64) -> f64 {
-    let (mut precision, mut pull, mut deviance) = (1.0 / 25.0, 0.0, 0.0);
-    for (effect, error) in EFFECTS.into_iter().zip(ERRORS) {
-        let variance = error * error + tau * tau;
-        precision += 1.0 / variance;
-        pull += effect / variance;
-        deviance += variance.ln() + effect * effect / variance;
+pub(super) fn centred_schools() -> Result<Target, Failure> {
+    let model = Model::build(|m| {
+        let mu = m.param("mu", Normal::new(0, 5));
+        let tau = m.param("tau", (Cauchy::new(0, 5), Constraint::at_least(0)));
+        let effects = m.vector("effects", EFFECTS.len(), Normal::new(mu, tau));
+        m.observe("y", Normal::new(effects, ERRORS), EFFECTS);
+    })?;
+    let law = law_of_tau()?;
+    let target = Target::new(model).knowing_heavy_tailed("tau", law.clone())?;
+    let target = target.starting(move |rng| {
+        let tau = law.draw(rng);
+        let mut normal = |precision: f64, pull: f64| {
+            pull / precision + exact::Normal::STANDARD.draw(rng) / precision.sqrt()
+        };
+        let given = GivenTau::new(tau);
+        let mu = normal(given.precision, given.pull);
+        let effects = EFFECTS.into_iter().zip(ERRORS).map(|(effect, error)| {
+            let (prior, data) = (tau.powi(-2), error.powi(-2));
+            normal(prior + data, prior * mu + data * effect)
+        });
+        [mu, tau.ln()].into_iter().chain(effects).collect()
+    });
+    target.mapped()
+}
+
+/// Given tau, the schools' effects integrate out and leave a normal posterior for their mean.
+struct GivenTau {
+    precision: f64,
+    /// The mean of that normal, times its precision.
+    pull: f64,
+    log_likelihood: f64,
+}
+
+impl GivenTau {
+    fn new(tau: f64) -> Self {
+        let (mut precision, mut pull, mut deviance) = (1.0 / 25.0, 0.0, 0.0);
+        for (effect, error) in EFFECTS.into_iter().zip(ERRORS) {
+            let variance = error * error + tau * tau;
+            precision += 1.0 / variance;
+            pull += effect / variance;
+            deviance += variance.ln() + effect * effect / variance;
+        }
+        let log_likelihood = -0.5 * (deviance + precision.ln() - pull * pull / precision);
+        Self {
+            precision,
+            pull,
+            log_likelihood,
+        }
     }
-    -0.5 * (deviance + precision.ln() - pull * pull / precision) - (tau * tau / 25.0).ln_1p()
+}
+
+fn law_of_tau() -> Result<Quadrature, exact::Error> {
+    // The density falls as tau to the power -10, so nothing that counts is past the last edge.
+    Quadrature::new(&[0.0, 50.0, 2000.0], |tau| {
+        GivenTau::new(tau).log_likelihood - (tau * tau / 25.0).ln_1p()
+    })
 }
 
 #[cfg(test)]

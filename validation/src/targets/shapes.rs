@@ -9,7 +9,7 @@ use crate::Failure;
 const UNIT: exact::Normal = exact::Normal::STANDARD;
 
 /// Two normals whose scales are 1e7 apart, with correlation 0.96.
-pub(crate) fn correlated_normal() -> Result<Target, Failure> {
+pub(super) fn correlated_normal() -> Result<Target, Failure> {
     let (small, large, correlation, remainder) = (1e-3, 1e4, 0.96, 0.28);
     let expected = move |narrow: f64| correlation * large * (narrow - 5.0) / small;
     let model = Model::build(|m| {
@@ -38,11 +38,19 @@ pub(super) fn student_t() -> Result<Target, Failure> {
     target.knowing_heavy_tailed("x", law)
 }
 
-/// Neal's funnel with two effects, and half his spread of log variances so that a walk moves in it.
+/// A funnel as written, with half of Neal's spread of log variances so that a walk moves in it.
 pub(super) fn funnel() -> Result<Target, Failure> {
-    let law = exact::Normal::new(0.0, 1.5)?;
+    funnel_with_spread(1.5)
+}
+
+pub(super) fn mapped_funnel() -> Result<Target, Failure> {
+    funnel_with_spread(3.0)?.mapped()
+}
+
+fn funnel_with_spread(spread: f64) -> Result<Target, Failure> {
+    let law = exact::Normal::new(0.0, spread)?;
     let model = Model::build(|m| {
-        let scale = (m.param("log_variance", Normal::new(0, 1.5)) / 2.0).exp();
+        let scale = (m.param("log_variance", Normal::new(0, spread)) / 2.0).exp();
         let effects = m.vector("effects", 2, Normal::new(0, &scale));
         m.derived("standardised", effects.at(0) / scale);
     })?;
