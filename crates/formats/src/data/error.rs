@@ -78,7 +78,7 @@ pub enum DataFault {
     Unreadable(io::Error),
     #[error("the file is empty")]
     Empty,
-    #[error("this is not UTF-8 text; save the file as \"CSV UTF-8\", or as JSON in UTF-8")]
+    #[error("this is not plain UTF-8 text; save the file as \"CSV UTF-8\", or as JSON in UTF-8")]
     NotText,
     #[error("R's dump format is not read; write the data with cmdstanr::write_stan_json()")]
     RDump,
@@ -111,7 +111,7 @@ pub enum DataFault {
     #[error("every row lacks a value that the model uses, so none is left")]
     AllDropped,
     #[error(
-        "the row has {found} cells, but the header has {expected}; \
+        "the header has {expected} cells, but this row has {found}; \
          put quotes round any cell that holds the separator, and delete notes below the table"
     )]
     RowLength { found: usize, expected: usize },
@@ -148,8 +148,8 @@ pub enum DataFault {
         point_line: u64,
     },
     #[error(
-        "the labels \"{label}\" and \"{other}\" ({other_place}) differ only by case or spaces; \
-         spell them alike, or make them clearly different"
+        "the labels \"{label}\" and \"{other}\" ({other_place}) differ only by case or spaces, \
+         or by some mark as slight; spell them alike, or make them clearly different"
     )]
     SimilarLabels {
         label: String,

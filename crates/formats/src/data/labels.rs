@@ -23,10 +23,10 @@ impl Label {
         Self { text, raw, line }
     }
 
-    /// What is left when case and spaces are disregarded.
+    /// What is left when case, spaces, the width of letters and a final point are disregarded.
     fn skeleton(&self) -> String {
         let is_visible = |c: &char| !c.is_whitespace() && !matches!(c, '\u{200b}' | '\u{feff}');
-        let visible = self.text.chars().filter(is_visible);
+        let visible = self.text.trim_end_matches('.').nfkc().filter(is_visible);
         visible.flat_map(char::to_lowercase).collect()
     }
 }

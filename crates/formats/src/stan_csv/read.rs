@@ -200,7 +200,7 @@ impl<'a> ChainFile<'a> {
         match (filled + cells.count(), self.columns.len()) {
             (found, expected) if found == expected => Ok(()),
             (found, expected) => Err(format!(
-                "the row has {found} cells, but the header has {expected}"
+                "the header has {expected} cells, but this row has {found}"
             )),
         }
     }

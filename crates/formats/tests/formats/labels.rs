@@ -26,7 +26,14 @@ fn text_is_coded_from_one_in_sorted_order() {
 
 #[test]
 fn labels_that_differ_by_case_or_spaces_are_refused_with_both_rows() {
-    for variant in ["new york", "New York ", "New  York", "NewYork"] {
+    for variant in [
+        "new york",
+        "New York ",
+        "New  York",
+        "NewYork",
+        "New York.",
+        "Ｎew York",
+    ] {
         let text = format!("g\nNew York\nOhio\n{variant}\n");
         assert_says(
             groups(&text),

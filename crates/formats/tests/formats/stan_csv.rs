@@ -183,7 +183,10 @@ fn files_that_are_not_separate_chains_of_one_model_are_refused() {
         (&["wage,educ\n1,2\n"], "no lp__ column"),
         (&[".chain,lp__,x\n1,0,1\n"], "several chains"),
         (&["lp__,x\n0,1\n0,one\n"], "line 3: `one` in column `x`"),
-        (&["lp__,x\n0\n0,1\n"], "line 2: the row has 1 cells"),
+        (
+            &["lp__,x\n0\n0,1\n"],
+            "line 2: the header has 2 cells, but this row has 1",
+        ),
         (&[""], "no header"),
     ] {
         assert_says(read(texts), &[cause]);

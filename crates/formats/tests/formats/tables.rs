@@ -89,11 +89,11 @@ fn doubtful_tables_are_refused_with_the_line_and_the_cause() {
         ),
         (
             "wage,educ\n3,1,11\n",
-            ["line 2", "3 cells, but the header has 2"],
+            ["line 2", "2 cells, but this row has 3"],
         ),
         (
             "wage,educ\n3,11\n4\n",
-            ["line 3", "1 cells, but the header has 2"],
+            ["line 3", "2 cells, but this row has 1"],
         ),
         (
             "wage,educ\nUSD,years\n3,1\n",

@@ -52,12 +52,12 @@ pub(super) fn number(cell: &str) -> Option<f64> {
     (value.is_finite() || !cell.contains(|c: char| c.is_ascii_digit())).then_some(value)
 }
 
-pub(super) fn not_number(cell: &[u8]) -> DataFault {
-    let hint = match cell.iter().any(u8::is_ascii_digit) {
+pub(super) fn not_number(cell: &str) -> DataFault {
+    let hint = match cell.contains(char::is_numeric) {
         true => "; write plain digits, with no thousands separators, units or notes",
         false => "; only an array of int can take a column of text",
     };
-    let text = shown(cell);
+    let text = text::excerpt(cell);
     DataFault::NotNumber { text, hint }
 }
 

@@ -79,7 +79,7 @@ impl<'d> Column<'d> {
             let text = str::from_utf8(cell::trim(raw)).map_err(|_| (field, DataFault::NotText))?;
             match &mut self.store {
                 Store::Numbers(values) => {
-                    let not_number = || (field, cell::not_number(text.as_bytes()));
+                    let not_number = || (field, cell::not_number(text));
                     values.push(cell::number(text).ok_or_else(not_number)?);
                     marks.observe(text, line);
                 }
