@@ -63,7 +63,7 @@ pub struct Arguments {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Fit three models to real data, beside the exact answers
+    /// Fit three models to real data, with the exact answers beside the sampled ones
     Demo(Seed),
     /// Draw from the posterior of a Stan program, save the draws and summarise them
     #[command(after_help = SAMPLE_EXAMPLES)]

@@ -1,0 +1,131 @@
+//! `summary` and `export`.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const SCHOOLS: &str = "sample eight_schools.stan --data eight_schools.csv --seed 1 --output a";
+const CHAINS: &str = "a/chain_1.csv a/chain_2.csv a/chain_3.csv a/chain_4.csv";
+
+#[test]
+fn a_summary_of_the_folder_repeats_the_runs_own() {
+    let desk = Desk::new();
+    let questions = "--level 0.8 --prob 'effect[A] == max(effect)' --prob '-mu > 0'";
+    let mut answers = [SCHOOLS, "summary a"].map(|line| desk.json(&format!("{line} {questions}")));
+    for answer in &mut answers {
+        answer
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| key != "seconds" && key != "output");
+    }
+    assert_eq!(answers[0], answers[1]);
+}
+
+#[test]
+fn a_summary_of_csv_files_leaves_out_what_they_do_not_hold() {
+    let desk = Desk::new();
+    let (run, files) = (desk.json(SCHOOLS), desk.json(&format!("summary {CHAINS}")));
+    for statistic in ["mean", "sd", "interval", "ess_bulk", "rhat"] {
+        assert_eq!(
+            variable(&files, "effect[8]")[statistic],
+            variable(&run, "effect[8]")[statistic]
+        );
+    }
+    assert_eq!((files.get("gradients"), files.get("seconds")), (None, None));
+    assert_eq!(files["seed"], 1);
+}
+
+#[test]
+fn a_truncated_chain_fails_the_verdict() {
+    let desk = Desk::new();
+    desk.json(SCHOOLS);
+    let text = desk.read("a/chain_3.csv");
+    desk.write("a/chain_3.csv", &text[..text.len() * 9 / 10]);
+    for paths in ["a", CHAINS] {
+        let outcome = desk.run(&format!("summary {paths}")).exits(3);
+        assert_holds(&outcome.stderr, &["chain_3.csv ends after"]);
+        assert_holds(&outcome.stdout, &["The files are incomplete"]);
+    }
+}
+
+#[test]
+fn a_folder_of_cmdstan_files_is_summarised_without_its_warm_up() {
+    let desk = Desk::new();
+    let head = "# method = sample (Default)\n#   num_samples = 2\n#   num_warmup = 1\n\
+                #   save_warmup = true\nlp__,divergent__,x\n0,1,99\n# Adaptation terminated\n";
+    desk.write("out/fit_1.csv", &format!("{head}0,0,1\n0,0,2\n"));
+    desk.write("out/fit_2.csv", &format!("{head}0,1,3\n0,0,6\n"));
+    let answer = desk
+        .run("summary out --prob log(x-2)>0 --json")
+        .exits(3)
+        .json();
+    assert_eq!(
+        (&answer["draws"], &answer["divergences"]),
+        (&json!(2), &json!(1))
+    );
+    assert_eq!(variable(&answer, "x")["mean"], 3.0);
+    assert_eq!(variable(&answer, "x")["ess_bulk"], Value::Null);
+    assert_eq!(answer["probabilities"][0]["estimate"], Value::Null);
+}
+
+#[test]
+fn exports_hold_every_draw_and_the_data() {
+    let desk = Desk::new();
+    let draws = desk.json(SCHOOLS)["draws"].as_u64().unwrap();
+    assert_eq!(
+        desk.json("export a --zarr a.zarr --table a.csv")["draws"],
+        draws
+    );
+    assert_eq!(desk.read("a.csv").lines().count() as u64, 1 + 4 * draws);
+    let array = |path: &str| -> Value {
+        serde_json::from_str(&desk.read(&format!("a.zarr/{path}/.zarray"))).unwrap()
+    };
+    assert_eq!(array("posterior/effect")["shape"], json!([4, draws, 8]));
+    assert_eq!(array("posterior/effect_dim_0")["dtype"], "<U1");
+    assert_eq!(array("observed_data/school")["dtype"], "<i8");
+    assert_eq!(array("observed_data/estimate")["dtype"], "<f8");
+    desk.run("export a --table a.csv")
+        .is_refused(&["never overwritten"]);
+}
+
+#[test]
+fn what_is_not_a_run_is_refused() {
+    let desk = Desk::new();
+    desk.write("notes/todo.txt", "");
+    desk.run("summary absent").is_refused(&["absent"]);
+    desk.run("summary notes")
+        .is_refused(&["neither a run nor Stan CSV files"]);
+    desk.run("summary wages.csv")
+        .is_refused(&["not a Stan CSV file"]);
+    desk.run("export notes").is_refused(&["--zarr"]);
+}
+
+/// The folder is kept as the first release wrote it. Never regenerate it.
+#[test]
+fn a_folder_of_format_1_still_opens() {
+    let desk = Desk::new();
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format_1");
+    let mut summary = desk.command("summary --json --prob effect[B]==effect[2]");
+    let answer = Outcome::from(summary.arg(folder).output().unwrap())
+        .exits(3)
+        .json();
+    assert_eq!(
+        (&answer["chains"], &answer["draws"]),
+        (&json!(2), &json!(4))
+    );
+    assert_eq!(variable(&answer, "effect[2]")["label"], "effect[B]");
+    assert_within_error(
+        &variable(&answer, "mu")["mean"],
+        &json!(1e-14),
+        1.1840899775791915,
+    );
+    assert_eq!(answer["probabilities"][0]["estimate"], 1.0);
+    assert!(
+        desk.command("export --zarr a.zarr")
+            .arg(folder)
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+}
