@@ -16,3 +16,9 @@ pub fn is_selected(name: &str) -> bool {
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-'));
     filter.is_none_or(|filter| name.contains(&filter))
 }
+
+/// The repository's pages, whose examples run as tests. They lie outside every published package.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/models.md")]
+struct Pages;

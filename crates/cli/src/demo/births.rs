@@ -70,7 +70,7 @@ fn section(
             theta.quantile(0.025)?,
         ),
         Comparison::new(
-            "              to",
+            "95% interval, to",
             exact.quantile(0.975),
             theta.quantile(0.975)?,
         ),
@@ -79,7 +79,7 @@ fn section(
     let text = format!(
         "{introduction}\n\n{}\n\n{}\n\nThe odds that girls are rarer here than usual are about {:.0} to 1 (exactly: {:.0} to 1).",
         histograms(exact, &fit.chains("theta")?, [0.39, 0.51]),
-        table("exact", &comparisons),
+        table(&comparisons),
         below.estimate / (1.0 - below.estimate),
         exact.cdf(USUAL) / (1.0 - exact.cdf(USUAL)),
     );

@@ -26,7 +26,7 @@ impl Comparison {
 }
 
 /// The gap is in Monte Carlo standard errors, so about one in twenty should pass 2.
-pub fn table(heading: &str, comparisons: &[Comparison]) -> String {
+pub fn table(comparisons: &[Comparison]) -> String {
     let row = |comparison: &Comparison| {
         let Comparison {
             quantity,
@@ -37,8 +37,8 @@ pub fn table(heading: &str, comparisons: &[Comparison]) -> String {
         format!("\n{quantity:<22}{exact:>11.5}{estimate:>11.5}{mcse:>10.5}{gap:>+12.1}")
     };
     let header = format!(
-        "{:<22}{heading:>11}{:>11}{:>10}{:>12}",
-        "", "sampled", "MCSE", "gap / MCSE"
+        "{:<22}{:>11}{:>11}{:>10}{:>12}",
+        "", "exact", "sampled", "MCSE", "gap / MCSE"
     );
     header + &comparisons.iter().map(row).collect::<String>()
 }

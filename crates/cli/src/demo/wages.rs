@@ -5,7 +5,6 @@ use drawmill::prelude::*;
 use drawmill::{Data, Error};
 
 use super::Section;
-use super::comparison::{Comparison, table};
 
 const INTRODUCTION: &str = "\
 What is a year of education worth?
@@ -30,27 +29,24 @@ pub fn student_t(seed: u64) -> Result<Section, Error> {
     let fit = drawmill::sample(&model).seed(seed).run()?;
 
     let flat = LinearRegression::new(&[&vec![1.0; wage.len()], &education], &wage)?;
-    let (exact, sampled) = (&flat.coefficients()[1], fit.draws("per_year")?);
-    let comparisons = vec![
-        Comparison::new("per_year, mean", exact.mean(), sampled.mean()),
-        Comparison::new("per_year, sd", exact.sd(), sampled.sd()),
-    ];
+    let slope = &flat.coefficients()[1];
     let college = fit.function(|draw| 4.0 * draw["per_year"])?;
     let [low, high] = college.interval(0.95)?;
     let over_two = fit.probability(|draw| 4.0 * draw["per_year"] > 2.0)?;
     let text = format!(
         "{INTRODUCTION}\n\n{}\n\n\
-         Priors this weak should leave the slope near its exact posterior under flat priors:\n{}\n\n\
+         Such weak priors matter little: under flat ones, per_year has exactly mean {:.4} and sd {:.4}.\n\
          Four more years go with ${:.2} more an hour (95% interval ${low:.2} to ${high:.2}),\n\
          and with over $2 more with probability {over_two}.",
         fit.summary().table(),
-        table("flat priors", &comparisons),
+        slope.mean(),
+        slope.sd(),
         college.mean().estimate,
     );
     Ok(Section {
         name: "wages_student_t",
         text,
         fit,
-        comparisons,
+        comparisons: Vec::new(),
     })
 }
