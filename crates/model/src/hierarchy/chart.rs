@@ -1,6 +1,7 @@
 //! The change of variables, as expressions.
 
 use super::site::Site;
+use super::warp::Warp;
 use crate::graph::substitute;
 use crate::{Domain, Expr, Parameter, Parts, evaluate};
 
@@ -15,14 +16,14 @@ pub(super) struct Quadratic {
 pub(super) struct Conditional {
     /// The prior of the coordinates.
     location: Expr,
-    pub scale: Expr,
+    scale: Expr,
     /// The prior mean of the effects, and their prior scale, which may be negative.
     pub mean: Expr,
     pub width: Expr,
     /// The posterior of the standardised coordinates is normal with scale `exp(log_spread)`, about
     /// `tilt` times its variance.
     tilt: Expr,
-    pub log_spread: Expr,
+    log_spread: Expr,
 }
 
 impl Conditional {
@@ -32,21 +33,21 @@ impl Conditional {
             offset,
             factor,
         } = site;
-        let given = [&prior.location, &prior.scale, offset, factor].map(Expr::clone);
-        let [location, scale, offset, factor] = match earlier {
+        let Quadratic { curvature, pull } = likelihood;
+        let given = [&prior.location, &prior.scale, offset, factor, pull].map(Expr::clone);
+        let [location, scale, offset, factor, pull] = match earlier {
             [] => given,
             _ => substitute(&given, earlier).try_into().unwrap_or(given),
         };
         let scale = scale.require(Domain::POSITIVE, "the scale of a prior");
         let (mean, width) = (offset + location.weight(&factor), factor * &scale);
-        let Quadratic { curvature, pull } = likelihood;
         let slope = match mean.value() {
-            Some(0.0) => pull.clone(),
+            Some(0.0) => pull,
             _ => pull - curvature.weight(&mean),
         };
         Self {
             tilt: times(&slope, &width),
-            log_spread: -0.5 * times(curvature, &width.square()).ln_1p(),
+            log_spread: -0.5 * (1.0 + times(curvature, &width.square())).ln(),
             location,
             scale,
             mean,
@@ -93,6 +94,11 @@ impl Image {
         self.total(&self.conditional.scale.ln())
     }
 
+    /// Zero, or NaN where the prior's arguments are not allowed.
+    pub fn check(&self) -> Expr {
+        0.0 * (self.conditional.location.sum() + self.conditional.scale.sum())
+    }
+
     fn total(&self, rows: &Expr) -> Expr {
         rows.broadcast(self.coordinates.len()).sum()
     }
@@ -103,52 +109,80 @@ pub(super) struct Chart {
     pub images: Vec<Image>,
     /// One for each parameter.
     pub positions: Vec<Expr>,
-    /// The variables that have sites, and their positions.
+    /// The log Jacobian of the warps.
+    pub log_stretch: Expr,
+    /// The variables that have sites or warps, and their positions.
     pub replacements: Vec<(Expr, Expr)>,
 }
 
 impl Chart {
-    pub fn new(parts: &Parts, sites: &[(&Site, Quadratic)]) -> Self {
+    pub fn new(parts: &Parts, warps: &[Warp], sites: &[(&Site, Quadratic)]) -> Self {
         let mut chart = Self {
             images: Vec::new(),
             positions: variables(parts),
+            log_stretch: 0.0.into(),
             replacements: Vec::new(),
         };
+        chart.add_warps(warps);
         for family in families(sites) {
             let mut pieces = Vec::new();
             for (site, likelihood) in family {
                 let conditional = Conditional::new(site, likelihood, &chart.replacements);
                 let standardized = conditional.standardized(&site.free(parts));
                 let coordinates = &conditional.location + &conditional.scale * &standardized;
-                pieces.push((*site, coordinates.clone()));
+                pieces.push((site.prior.entries.clone(), coordinates.clone()));
                 chart.images.push(Image {
                     conditional,
                     standardized,
                     coordinates,
                 });
             }
-            let position = &mut chart.positions[family[0].0.prior.parameter];
-            let variable = std::mem::replace(position, overwrite(position, pieces));
-            chart.replacements.push((variable, position.clone()));
+            chart.replace(family[0].0.prior.parameter, pieces);
         }
         chart
+    }
+
+    fn add_warps(&mut self, warps: &[Warp]) {
+        let (mut warps, mut start) = (warps.iter().peekable(), 0);
+        for parameter in 0..self.positions.len() {
+            let (variable, mut pieces) = (&self.positions[parameter], Vec::new());
+            while let Some(warp) = warps.next_if(|warp| warp.coordinate < start + variable.len()) {
+                let (value, slope) = warp.apply(&variable.at(warp.coordinate - start));
+                pieces.push((vec![warp.coordinate - start], value));
+                self.log_stretch += slope.ln();
+            }
+            start += variable.len();
+            if !pieces.is_empty() {
+                self.replace(parameter, pieces);
+            }
+        }
+    }
+
+    fn replace(&mut self, parameter: usize, pieces: Vec<Piece>) {
+        let position = &mut self.positions[parameter];
+        let variable = std::mem::replace(position, overwrite(position, pieces));
+        self.replacements.push((variable, position.clone()));
     }
 
     pub fn log_jacobian(&self) -> Expr {
         let images = self.images.iter();
         images
             .map(|image| image.log_spread() + image.log_scale())
-            .sum()
+            .sum::<Expr>()
+            + &self.log_stretch
     }
 }
 
-/// Each parameter's mapped coordinates, as functions of the model's own.
+/// Each parameter's mapped coordinates but for the warps, as functions of the model's own.
 pub(super) fn inverse(parts: &Parts, sites: &[(&Site, Quadratic)]) -> Vec<Expr> {
     let mut positions = variables(parts);
     for family in families(sites) {
         let pieces = family.iter().map(|(site, likelihood)| {
             let conditional = Conditional::new(site, likelihood, &[]);
-            (*site, conditional.mapped(&site.free(parts)))
+            (
+                site.prior.entries.clone(),
+                conditional.mapped(&site.free(parts)),
+            )
         });
         let position = &mut positions[family[0].0.prior.parameter];
         *position = overwrite(position, pieces.collect());
@@ -178,10 +212,12 @@ fn families<'a, 'b>(
     sites.chunk_by(|left, right| left.0.prior.parameter == right.0.prior.parameter)
 }
 
-/// `variable` with the entries of some sites replaced.
-fn overwrite(variable: &Expr, pieces: Vec<(&Site, Expr)>) -> Expr {
+/// Some entries of a variable, and what to put there.
+type Piece = (Vec<usize>, Expr);
+
+fn overwrite(variable: &Expr, pieces: Vec<Piece>) -> Expr {
     let mut places = vec![usize::MAX; variable.len()];
-    let written = pieces.iter().flat_map(|(site, _)| &site.prior.entries);
+    let written = pieces.iter().flat_map(|(entries, _)| entries);
     for (place, &entry) in written.enumerate() {
         places[entry] = place;
     }

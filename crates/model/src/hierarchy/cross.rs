@@ -46,12 +46,14 @@ impl Response {
     }
 }
 
-/// The responses at the `peak`, or none if there are too many coordinates to follow.
-pub(super) fn responses(density: &mut Smoothed, peak: &[f64], scales: &[f64]) -> Vec<Response> {
-    let others: Vec<usize> = (0..peak.len())
-        .filter(|&at| density.signs[at] == 0.0)
-        .collect();
-    if others.len() > MAX_FOLLOWED {
+/// The responses to the `followed` coordinates at the `peak`, or none if there are too many.
+pub(super) fn responses(
+    density: &mut Smoothed,
+    peak: &[f64],
+    scales: &[f64],
+    followed: &[usize],
+) -> Vec<Response> {
+    if followed.len() > MAX_FOLLOWED {
         return Vec::new();
     }
     let mut gradient = vec![0.0; peak.len()];
@@ -60,10 +62,9 @@ pub(super) fn responses(density: &mut Smoothed, peak: &[f64], scales: &[f64]) ->
         density,
         peak,
         gradient,
-        others: &others,
     };
     let respond = |&coordinate: &usize| curvature.respond(coordinate, scales[coordinate]);
-    others.iter().filter_map(respond).collect()
+    followed.iter().filter_map(respond).collect()
 }
 
 /// Minus the Hessian at the peak, by differences of the gradient.
@@ -71,7 +72,6 @@ struct Curvature<'a> {
     density: &'a mut Smoothed,
     peak: &'a [f64],
     gradient: Vec<f64>,
-    others: &'a [usize],
 }
 
 impl Curvature<'_> {
@@ -87,7 +87,9 @@ impl Curvature<'_> {
     }
 
     fn within_sites(&self, mut vector: Vec<f64>) -> Vec<f64> {
-        self.others.iter().for_each(|&at| vector[at] = 0.0);
+        for (entry, &sign) in vector.iter_mut().zip(&self.density.signs) {
+            *entry = if sign == 0.0 { 0.0 } else { *entry };
+        }
         vector
     }
 

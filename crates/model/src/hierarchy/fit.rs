@@ -2,13 +2,17 @@
 //!
 //! An ascent of the [`Smoothed`] density alternates with a refit from differences of its gradient.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
+
 use rand::RngExt;
 
 use super::chart::{self, Quadratic};
-use super::site::Site;
+use super::site::{Site, span};
 use super::trial::{Entry, Smoothed, Trial};
-use super::{Ascend, SiteMap, cross};
-use crate::{Generator, LogDensity, Model};
+use super::warp::Warp;
+use super::{Ascend, HierarchyMap, SiteMap, cross, profile};
+use crate::{Generator, LogDensity, Model, Parts};
 
 /// Refits at most. Most fits settle in three or four.
 const MAX_ROUNDS: usize = 12;
@@ -31,15 +35,19 @@ const PROBE_SETS: usize = 32;
 /// A likelihood that moves or narrows the prior by less than this share is rounding noise.
 const NEGLIGIBLE: f64 = 1e-9;
 
-/// A non-centred site is left as written if its likelihood, summed over its entries, is no more than
-/// this many times as sharp as one entry's prior: its scale is then about as free as it can be.
-const WEAK_DATA: f64 = 4.0;
-
-/// It is also left if its entries are coupled by more than this, as a spline's are. Centring each
-/// would open a funnel along the combinations that the data leave free.
+/// A non-centred site is left as written if its entries are coupled by more than this, as a spline's
+/// are. Centring each would open a funnel along the combinations that the data leave free.
 const TANGLED: f64 = 0.1;
 
+/// A centred site is left as written if the data are this many times as sharp as the prior. The map
+/// would then be nearly linear, which the metric does for less.
+const PINNED: f64 = 30.0;
+
+/// The coordinates that are warped at most, at about forty gradients each.
+const MAX_WARPED: usize = 32;
+
 pub(super) struct Fitter<'a> {
+    parts: &'a Parts,
     sites: &'a [Site],
     /// Where each site lies in the position.
     coordinates: Vec<Vec<usize>>,
@@ -61,7 +69,7 @@ struct Secant {
 impl<'a> Fitter<'a> {
     /// Begins at `start`, in the model's own coordinates.
     pub fn new(
-        model: &Model,
+        model: &'a Model,
         sites: &'a [Site],
         start: &[f64],
         generator: &mut Generator,
@@ -79,6 +87,7 @@ impl<'a> Fitter<'a> {
             signs[coordinate] = if generator.random() { 1.0 } else { -1.0 };
         }
         Some(Self {
+            parts: model.parts(),
             sites,
             coordinates,
             density: Smoothed::new(Trial::new(model, sites)?, signs),
@@ -88,8 +97,8 @@ impl<'a> Fitter<'a> {
         })
     }
 
-    /// The map of each site that is worth one, unless the density is not finite or `ascend` stops.
-    pub fn run(&mut self, ascend: &mut Ascend) -> Option<Vec<Option<SiteMap>>> {
+    /// The map, unless no site gains by one, the density is not finite or `ascend` stops.
+    pub fn run(&mut self, ascend: &mut Ascend) -> Option<HierarchyMap> {
         self.refit(FIRST_WIDTH);
         for _ in 0..MAX_ROUNDS {
             let gain = ascend(&mut self.density, &mut self.position, &mut self.scales)?;
@@ -101,11 +110,15 @@ impl<'a> Fitter<'a> {
         if !self.density.log_density(&self.position).is_finite() {
             return None;
         }
-        let mut maps: Vec<_> = (0..self.sites.len()).map(|site| self.map(site)).collect();
-        if maps.iter().any(Option::is_some) {
-            self.add_cross_terms(&mut maps);
+        let mut sites: Vec<_> = (0..self.sites.len()).map(|site| self.map(site)).collect();
+        if sites.iter().all(Option::is_none) {
+            return None;
         }
-        Some(maps)
+        let scales = self.scale_coordinates(&sites);
+        self.add_cross_terms(&mut sites, &scales);
+        let warped = scales.into_iter().take(MAX_WARPED);
+        let warps = warped.filter_map(|at| self.warp(at)).collect();
+        Some(HierarchyMap { sites, warps })
     }
 
     /// Refits every site without moving the model's own coordinates, and returns the most that one
@@ -187,12 +200,11 @@ impl<'a> Fitter<'a> {
     fn map(&mut self, site: usize) -> Option<SiteMap> {
         let entries = self.density.trial.entries(site, &self.position);
         let (curvatures, pulls) = self.density.trial.likelihood(site);
-        let rows = entries.iter().zip(&*curvatures);
-        let sharpness: f64 = rows
-            .map(|(entry, &curvature)| entry.precision(curvature) - 1.0)
-            .sum();
-        let helps = self.sites[site].prior.is_centred()
-            || sharpness > WEAK_DATA && self.couplings[site] < TANGLED;
+        let helps = if self.sites[site].prior.is_centred() {
+            !is_pinned(&entries, curvatures)
+        } else {
+            self.couplings[site] < TANGLED
+        };
         helps.then(|| SiteMap {
             curvatures: curvatures.to_vec(),
             pulls: pulls.to_vec(),
@@ -200,9 +212,15 @@ impl<'a> Fitter<'a> {
         })
     }
 
-    /// Lets the pulls follow the coordinates that no site holds.
-    fn add_cross_terms(&mut self, maps: &mut [Option<SiteMap>]) {
-        let responses = cross::responses(&mut self.density, &self.position, &self.scales);
+    /// Lets the pulls follow the other parameters, except the `scales`: what one of those does
+    /// levels off as it vanishes, and a straight line in its logarithm would not.
+    fn add_cross_terms(&mut self, maps: &mut [Option<SiteMap>], scales: &[usize]) {
+        let followed = self.without_sites(0..self.parts.parameters.len()).flatten();
+        let followed: Vec<usize> = followed
+            .filter(|at| scales.binary_search(at).is_err())
+            .collect();
+        let responses =
+            cross::responses(&mut self.density, &self.position, &self.scales, &followed);
         for (site, map) in maps.iter_mut().enumerate() {
             let Some(map) = map else { continue };
             let entries = self.density.trial.entries(site, &self.position);
@@ -216,6 +234,37 @@ impl<'a> Fitter<'a> {
                 .collect();
         }
     }
+
+    /// The coordinates of those `parameters` that have no site.
+    fn without_sites(
+        &self,
+        parameters: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = Range<usize>> {
+        let has_site =
+            |parameter| (self.sites.iter()).any(|site| site.prior.parameter == parameter);
+        (parameters.filter(move |&parameter| !has_site(parameter)))
+            .map(|parameter| span(self.parts, parameter))
+    }
+
+    /// The coordinates that set the scales of the mapped sites, in order.
+    fn scale_coordinates(&self, maps: &[Option<SiteMap>]) -> Vec<usize> {
+        let mapped = self.sites.iter().zip(maps).filter(|(_, map)| map.is_some());
+        let scales: BTreeSet<usize> = mapped
+            .flat_map(|(site, _)| site.scales(self.parts))
+            .collect();
+        self.without_sites(scales.into_iter()).flatten().collect()
+    }
+
+    /// Fits a curve to the density along one coordinate, with the sites integrated out by their maps.
+    fn warp(&mut self, coordinate: usize) -> Option<Warp> {
+        let (mut position, peak) = (self.position.clone(), self.position[coordinate]);
+        let log_density = |value: f64| {
+            position[coordinate] = value;
+            self.density.log_density(&position)
+        };
+        let knots = profile::knots(log_density, peak, self.scales[coordinate].min(1.0))?;
+        Warp::fit(coordinate, &knots)
+    }
 }
 
 impl Entry {
@@ -223,6 +272,18 @@ impl Entry {
     fn precision(&self, curvature: f64) -> f64 {
         1.0 + curvature * self.width * self.width
     }
+}
+
+/// Whether the data fix the effects so sharply, and so far apart, that the neck is out of reach.
+fn is_pinned(entries: &[Entry], curvatures: &[f64]) -> bool {
+    let (mut prior_share, mut distance) = (0.0, 0.0);
+    for (entry, &curvature) in entries.iter().zip(curvatures) {
+        let precision = entry.precision(curvature);
+        prior_share += 1.0 / precision;
+        distance += (precision - 1.0) * entry.standardized * entry.standardized;
+    }
+    let count = entries.len() as f64;
+    prior_share * PINNED < count && distance > PINNED * count
 }
 
 fn significant(value: f64) -> f64 {

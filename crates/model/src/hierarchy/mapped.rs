@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::chart::{self, Chart, Image, Quadratic, variables};
 use super::prior::Shape;
 use super::site::Site;
+use super::warp::Warp;
 use super::{HierarchyMap, SiteMap};
 use crate::graph::substitute;
 use crate::{
@@ -16,7 +17,7 @@ const LN_ROOT_TWO_PI: f64 = 0.918_938_533_204_672_8;
 
 /// The log density of a model's mapped coordinates, with the Jacobian and every constant.
 ///
-/// A coordinate that no site holds is the model's own, and each keeps its place and its name.
+/// Each coordinate keeps its place and its name.
 #[derive(Clone)]
 pub struct MappedDensity {
     original: Model,
@@ -25,6 +26,7 @@ pub struct MappedDensity {
     /// Gives the model's own coordinates and then the log Jacobian.
     forward: Constrainer,
     inverse: Arc<[Expr]>,
+    warps: Arc<[Warp]>,
 }
 
 impl MappedDensity {
@@ -34,13 +36,14 @@ impl MappedDensity {
         let sites: Vec<(&Site, Quadratic)> = (sites.iter().zip(&map.sites))
             .filter_map(|(site, map)| Some((site, map.as_ref()?.likelihood(&position))))
             .collect();
-        let model = Model::new(mapped_parts(parts, &sites)).ok()?;
+        let model = Model::new(mapped_parts(parts, &map.warps, &sites)).ok()?;
         Some(Self {
             original: original.clone(),
             density: model.density(),
             gradient_cost: model.gradient_cost(),
             forward: model.constrainer(),
             inverse: chart::inverse(parts, &sites).into(),
+            warps: map.warps[..].into(),
         })
     }
 
@@ -63,7 +66,11 @@ impl MappedDensity {
 
     /// The mapped coordinates of a `position` in the model's own, if it has finite ones.
     pub fn map(&self, position: &[f64]) -> Option<Vec<f64>> {
-        chart::at(self.original.parts(), &self.inverse, position)
+        let mut mapped = chart::at(self.original.parts(), &self.inverse, position)?;
+        for warp in self.warps.iter() {
+            mapped[warp.coordinate] = warp.invert(position[warp.coordinate])?;
+        }
+        Some(mapped)
     }
 }
 
@@ -107,20 +114,18 @@ impl SiteMap {
 
 /// A model whose free coordinates are the mapped ones, and whose draws are the original's free
 /// coordinates and the log Jacobian.
-fn mapped_parts(parts: &Parts, sites: &[(&Site, Quadratic)]) -> Parts {
-    let chart = Chart::new(parts, sites);
+fn mapped_parts(parts: &Parts, warps: &[Warp], sites: &[(&Site, Quadratic)]) -> Parts {
+    let chart = Chart::new(parts, warps, sites);
     let mut kept: Vec<Option<&Term>> = parts.terms.iter().map(Some).collect();
-    let mut terms = Vec::new();
+    let mut terms = vec![chart.log_stretch.clone()];
     for ((site, _), image) in sites.iter().zip(&chart.images) {
         if site.prior.shape != Shape::Other {
             site.prior.terms.iter().for_each(|&term| kept[term] = None);
         }
-        let label = &parts.terms[site.prior.terms[0]].label;
-        terms.push((label, site_term(site.prior.shape, image)));
+        terms.push(site_term(site.prior.shape, image));
     }
-    let kept = || kept.iter().flatten();
     let jacobians = (parts.parameters.iter()).map(|parameter| &parameter.log_jacobian);
-    let summands = jacobians.chain(kept().map(|term| &term.log_density));
+    let summands = jacobians.chain(kept.iter().flatten().map(|term| &term.log_density));
     let summands: Vec<Expr> = summands.cloned().collect();
     let mut summands = substitute(&summands, &chart.replacements).into_iter();
 
@@ -134,9 +139,10 @@ fn mapped_parts(parts: &Parts, sites: &[(&Site, Quadratic)]) -> Parts {
             ..old.clone()
         })
         .collect();
-    terms.extend(kept().map(|term| &term.label).zip(summands));
-    let term = |(label, log_density): (&Arc<str>, Expr)| Term {
-        label: label.clone(),
+    terms.extend(summands);
+    // The original model explains any failure, so these terms need no labels.
+    let term = |log_density: Expr| Term {
+        label: Arc::default(),
         log_density,
         statement: None,
     };
@@ -155,7 +161,7 @@ fn mapped_parts(parts: &Parts, sites: &[(&Site, Quadratic)]) -> Parts {
 /// A site's log Jacobian, with its prior if that is normal. Such a prior is stated on the
 /// standardised coordinates, where its scale cancels and no digits are lost as that vanishes.
 fn site_term(shape: Shape, image: &Image) -> Expr {
-    let normal = || (-0.5 * image.standardized.square() - LN_ROOT_TWO_PI).sum();
+    let normal = || (-0.5 * image.standardized.square() - LN_ROOT_TWO_PI).sum() + image.check();
     let rest = match shape {
         Shape::Normal => normal(),
         Shape::Lognormal => normal() - image.coordinates.sum(),

@@ -10,14 +10,18 @@
 //! `z` would be standard normal and independent of `μ` and `τ`. This is the non-centred form where
 //! `τ` is small and the centred one where it is large. It is a valid change of variables for any
 //! `h ≥ 0` and `b`, so how well they fit bears on speed alone.
+//!
+//! The coordinate of `τ` is then bent so that its own posterior is nearly normal too.
 
 mod chart;
 mod cross;
 mod fit;
 mod mapped;
 mod prior;
+mod profile;
 mod site;
 mod trial;
+mod warp;
 
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +30,7 @@ pub use mapped::MappedDensity;
 use crate::{Generator, LogDensity, Model};
 use fit::Fitter;
 use site::Site;
+use warp::Warp;
 
 /// Moves a position uphill, updates a guess at each coordinate's scale, and returns the gain in log
 /// density, or `None` to give up.
@@ -43,6 +48,7 @@ pub struct Hierarchy {
 pub struct HierarchyMap {
     /// `None` for a site that is left as written.
     sites: Vec<Option<SiteMap>>,
+    warps: Vec<Warp>,
 }
 
 /// `h` and `b` for each entry of a site.
@@ -53,7 +59,7 @@ struct SiteMap {
     cross: Vec<CrossTerm>,
 }
 
-/// How `b` changes as a coordinate that no site holds moves from its anchor.
+/// How `b` changes as a coordinate of a parameter with no site moves from its anchor.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct CrossTerm {
     coordinate: usize,
@@ -83,24 +89,28 @@ impl Hierarchy {
         let Some(mut fitter) = Fitter::new(&self.model, &self.sites, start, generator) else {
             return (None, 0);
         };
-        let map = (fitter.run(ascend))
-            .filter(|sites| sites.iter().any(Option::is_some))
-            .map(|sites| HierarchyMap { sites });
-        (map, fitter.density.trial.evaluations)
+        (fitter.run(ascend), fitter.density.trial.evaluations)
     }
 
     /// Compiles the density under `map`, unless that was fitted to another model.
     pub fn density(&self, map: &HierarchyMap) -> Option<MappedDensity> {
         let mut is_free = vec![true; self.model.dimension()];
         for site in &self.sites {
-            let coordinates = site.coordinates(self.model.parts());
-            coordinates.into_iter().for_each(|at| is_free[at] = false);
+            is_free[site::span(self.model.parts(), site.prior.parameter)].fill(false);
         }
         let fits = |(site, map): (&Site, &Option<SiteMap>)| {
             map.as_ref()
                 .is_none_or(|map| map.fits(site.len(), &is_free))
         };
-        if map.sites.len() != self.sites.len() || !self.sites.iter().zip(&map.sites).all(fits) {
+        let warp_fits =
+            |warp: &Warp| warp.is_valid() && is_free.get(warp.coordinate) == Some(&true);
+        let valid = map.sites.len() == self.sites.len()
+            && self.sites.iter().zip(&map.sites).all(fits)
+            && map
+                .warps
+                .is_sorted_by(|left, right| left.coordinate < right.coordinate)
+            && map.warps.iter().all(warp_fits);
+        if !valid {
             return None;
         }
         MappedDensity::new(&self.model, &self.sites, map)
@@ -111,11 +121,11 @@ impl Hierarchy {
     pub fn scaled_by(&self, name: &str) -> Option<(&str, &str)> {
         let parts = self.model.parts();
         let mut parameters = parts.parameters.iter();
-        let scale = parameters.find(|parameter| parameter.layout.name == name)?;
+        let scale = parameters.position(|parameter| parameter.layout.name == name)?;
         let site = self
             .sites
             .iter()
-            .find(|site| site.is_scaled_by(&scale.free))?;
+            .find(|site| site.scales(parts).contains(&scale))?;
         let effect = &parts.parameters[site.prior.parameter].layout.name;
         Some((effect, &parts.terms[site.prior.terms[0]].label))
     }

@@ -1,5 +1,7 @@
 //! Finding the sites of a hierarchy, and following each to the effect that the data see.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashSet;
 
 use super::prior::{self, Prior};
@@ -28,8 +30,7 @@ impl Site {
 
     /// Its place in all the model's free coordinates.
     pub fn coordinates(&self, parts: &Parts) -> Vec<usize> {
-        let before = parts.parameters[..self.prior.parameter].iter();
-        let start: usize = before.map(|parameter| parameter.free.len()).sum();
+        let start = span(parts, self.prior.parameter).start;
         let entries = self.prior.entries.iter();
         entries.map(|entry| start + entry).collect()
     }
@@ -39,13 +40,22 @@ impl Site {
         (parts.parameters[self.prior.parameter].free).gather(&self.prior.entries)
     }
 
-    /// Whether the prior scale of its effects depends on `variable`.
-    pub fn is_scaled_by(&self, variable: &Expr) -> bool {
+    /// The parameters that the prior scale of its effects depends on.
+    pub fn scales(&self, parts: &Parts) -> Vec<usize> {
         let mut listing = Listing::default();
         listing.add(&self.prior.scale);
         listing.add(&self.factor);
-        listing.lines.iter().any(|line| line.expr.is_same(variable))
+        let count = listing.lines.len();
+        let is_listed = |&index: &usize| listing.add(&parts.parameters[index].free) < count;
+        (0..parts.parameters.len()).filter(is_listed).collect()
     }
+}
+
+/// Where a parameter lies in all the model's free coordinates.
+pub(super) fn span(parts: &Parts, parameter: usize) -> Range<usize> {
+    let before = parts.parameters[..parameter].iter();
+    let start = before.map(|parameter| parameter.free.len()).sum();
+    start..start + parts.parameters[parameter].free.len()
 }
 
 /// The sites, in an order in which each depends on earlier ones only, and on no others.

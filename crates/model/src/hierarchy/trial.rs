@@ -36,7 +36,7 @@ impl Trial {
             pull: Expr::variable(site.len()),
         };
         let likelihoods: Vec<_> = sites.iter().map(|site| (site, unknown(site))).collect();
-        let chart = Chart::new(model.parts(), &likelihoods);
+        let chart = Chart::new(model.parts(), &[], &likelihoods);
         let mapped = variables(model.parts());
         let slopes: Vec<Expr> = mapped.iter().map(|one| Expr::variable(one.len())).collect();
         let products = chart.positions.iter().zip(&slopes);

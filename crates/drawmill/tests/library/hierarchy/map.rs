@@ -84,7 +84,9 @@ fn effects_under_a_normal_likelihood_become_standard_normal_at_every_scale() {
     for model in [models::centred_schools(), models::non_centred_schools(30.0)] {
         let mut density = mapped(&model);
         for (mut point, log_tau) in points(&model).into_iter().zip([-40.0, -4.0, 0.0, 3.0, 8.0]) {
-            point[1] = log_tau;
+            let mut position = restored(&mut density, &point).0;
+            position[1] = log_tau;
+            point[1] = density.map(&position).unwrap()[1];
             let mut gradient = vec![0.0; 10];
             density.log_density_and_gradient(&point, &mut gradient);
             for (slope, coordinate) in gradient.iter().zip(&point).skip(2) {
@@ -98,13 +100,25 @@ fn effects_under_a_normal_likelihood_become_standard_normal_at_every_scale() {
 fn effects_follow_a_coefficient_that_they_can_make_up_for() {
     let model = build(|m| {
         let slope = m.param("slope", Normal::new(0, 5));
-        let effect = m.vector("effect", 4, Normal::new(0, 3.0 + 0.0 * &slope));
+        let tau = models::scale(m, "tau");
+        let effect = m.vector("effect", 4, Normal::new(0, tau));
         let mean = effect.gather(&[0, 0, 1, 1, 2, 2, 3, 3]) + slope * models::ERRORS;
-        m.observe("y", Normal::new(mean, 2), models::EFFECTS);
+        m.observe("y", Normal::new(mean, 8), models::EFFECTS);
     });
-    let mut gradient = vec![0.0; 5];
-    mapped(&model).log_density_and_gradient(&[3.0, 0.0, 0.0, 0.0, 0.0], &mut gradient);
-    assert!(gradient[1..].iter().all(|slope| slope.abs() < 1e-4));
+    let mut gradient = vec![0.0; 6];
+    mapped(&model).log_density_and_gradient(&[3.0, -1.0, 0.0, 0.0, 0.0, 0.0], &mut gradient);
+    assert!(gradient[2..].iter().all(|slope| slope.abs() < 1e-4));
+}
+
+#[test]
+fn a_scale_that_cancels_from_the_density_must_still_be_positive() {
+    let model = build(|m| {
+        let scale = m.param("scale", Normal::new(2, 1));
+        m.vector("unobserved", 2, Normal::new(0, scale));
+    });
+    let mut density = mapped(&model);
+    let [above, below] = [5.0, -50.0].map(|scale| density.log_density(&[scale, 0.0, 0.0]));
+    assert!(above.is_finite() && below.is_nan());
 }
 
 #[test]
@@ -132,8 +146,13 @@ fn a_regression_and_a_random_walk_have_no_site() {
 }
 
 #[test]
-fn a_good_non_centred_model_and_a_spline_are_left_as_written() {
-    assert_eq!(map_of(&models::non_centred_schools(1.0)), None);
+fn a_spline_and_centred_effects_under_strong_data_are_left_as_written() {
+    let pinned = build(|m| {
+        let tau = models::scale(m, "tau");
+        let theta = m.vector("theta", 8, Normal::new(0, tau));
+        m.observe("y", Normal::new(theta, 0.5), models::EFFECTS);
+    });
+    assert_eq!(map_of(&pinned), None);
     assert_eq!(map_of(&models::spline()), None);
 }
 

@@ -54,6 +54,15 @@ fn every_spelling_passes_the_verdict_in_few_gradients() {
 }
 
 #[test]
+fn eight_schools_costs_about_as_little_as_a_normal_posterior_in_either_form() {
+    for model in [models::centred_schools(), models::non_centred_schools(1.0)] {
+        let fit = sample(&model).seed(1).run().unwrap();
+        let cost = fit.gradients() as f64 / fit.summary()["tau"].convergence().least_ess();
+        assert!(cost < 12.0, "{cost} gradients an effective draw");
+    }
+}
+
+#[test]
 fn positions_and_log_densities_are_the_models_own() {
     let model = models::noisy_counts();
     let fit = sample(&model).seed(1).draws(20).run().unwrap();
@@ -69,8 +78,7 @@ fn positions_and_log_densities_are_the_models_own() {
 /// Each effect is near 2 or -2, with no way between.
 fn squares() -> Model {
     build(|m| {
-        let tau = models::scale(m, "tau");
-        let theta = m.vector("theta", 4, Normal::new(0, tau));
+        let theta = models::scale(m, "tau") * m.vector("z", 4, Normal::new(0, 1));
         m.observe("y", Normal::new(theta.square(), 0.1), [4, 4, 4, 4]);
     })
 }
@@ -78,14 +86,14 @@ fn squares() -> Model {
 #[test]
 fn a_given_start_is_honoured_and_a_bad_one_is_refused_by_name() {
     let start = [2.0, -2.0, -2.0, 2.0];
-    let started = || sample(&squares()).seed(1).draws(50).init("theta", start);
+    let started = || sample(&squares()).seed(1).draws(50).init("z", start);
     let fit = started().run().unwrap();
     assert!(fit.hierarchy_map().is_some());
     for position in fit.positions().concat().chunks(5) {
-        let near = |(theta, start): (&f64, f64)| (theta - start).abs() < 0.5;
+        let near = |(z, start): (&f64, f64)| (position[0].exp() * z - start).abs() < 0.5;
         assert!(position[1..].iter().zip(start).all(near));
     }
-    let message = started().init("tau", 1e-300).run().unwrap_err().to_string();
+    let message = started().init("tau", 1e300).run().unwrap_err().to_string();
     assert!(message.contains("`tau`"), "{message}");
 }
 
