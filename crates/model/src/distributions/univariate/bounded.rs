@@ -2,10 +2,13 @@
 
 use std::f64::consts::{PI, TAU};
 
-use drawmill_math::special::{Tail, inv_logit};
+use drawmill_math::special::inv_logit;
 
 use super::real::normal;
-use super::{Family, Univariate, at_least, mirrored, only_where, standardized};
+use super::saddle_point::{by_size, careful_binomial};
+use super::{
+    Family, Univariate, at_least, flat_tail, mirrored, only_where, standardized, vanishing_at,
+};
 use crate::distributions::random;
 use crate::{Domain, Expr, Generator};
 
@@ -14,7 +17,7 @@ family! {
     Uniform(lower: FINITE, upper: FINITE) as "uniform" on Domain::NUMBER;
     limits = [lower.clone(), upper.clone()];
     density(x) = only_where(at_least(x, lower) * at_least(upper, x), -width(lower, upper).ln());
-    tail(tail, x) = (if tail == Tail::Lower { x - lower } else { upper - x } / width(lower, upper)).ln();
+    tail(tail, x) = flat_tail(tail, x - lower, upper - x, &width(lower, upper));
     draw(generator) = if lower < upper { lower + (upper - lower) * random::uniform(generator) } else { f64::NAN };
 }
 
@@ -33,22 +36,46 @@ family! {
     draw(generator) = random::beta(alpha, beta, generator);
 }
 
-fn beta_density(x: &Expr, alpha: &Expr, beta: &Expr) -> Expr {
-    (alpha - 1.0).weight(x.ln()) + (beta - 1.0).weight(x.ln_1m()) - alpha.ln_beta(beta)
+pub(super) fn beta_density(x: &Expr, alpha: &Expr, beta: &Expr) -> Expr {
+    let (successes, failures) = (alpha - 1.0, beta - 1.0);
+    let plain = || successes.weight(x.ln()) + failures.weight(x.ln_1m()) - alpha.ln_beta(beta);
+    let careful =
+        || careful_binomial(&successes, &failures, [x.clone(), 1.0 - x]) + (alpha + &failures).ln();
+    by_size(&alpha.min(beta), &[x, alpha, beta], plain, careful)
 }
 
 family! {
     /// The beta distribution by its mean, and the sum of its shapes.
     BetaProportion(mean: PROBABILITY, precision: POSITIVE) as "beta_proportion" on Domain::PROBABILITY;
-    density(x) = beta_density(x, &(mean * precision), &((1.0 - mean) * precision));
-    tail(tail, x) = (mean * precision).ln_beta_tail(tail, (1.0 - mean) * precision, x.logit());
-    draw(generator) = random::beta(mean * precision, (1.0 - mean) * precision, generator);
+    density(x) = {
+        let [alpha, beta] = shapes(mean, precision);
+        beta_density(x, &alpha, &beta)
+    };
+    tail(tail, x) = {
+        let [alpha, beta] = shapes(mean, precision);
+        alpha.ln_beta_tail(tail, beta, x.logit())
+    };
+    draw(generator) = match mean > 0.0 && mean < 1.0 {
+        true => random::beta(mean * precision, (1.0 - mean) * precision, generator),
+        false => f64::NAN,
+    };
+}
+
+/// The two shapes for a mean and a precision. A mean of exactly 0 or 1 fails here.
+fn shapes(mean: &Expr, precision: &Expr) -> [Expr; 2] {
+    [
+        mean.require(Domain::POSITIVE, "the mean of beta_proportion") * precision,
+        (1.0 - mean).require(Domain::POSITIVE, "one less the mean of beta_proportion") * precision,
+    ]
 }
 
 family! {
     /// The distribution whose log odds are normal with this location and scale.
     LogitNormal(location: FINITE, scale: POSITIVE) as "logit_normal" on Domain::PROBABILITY;
-    density(x) = normal(&x.logit(), location, scale) - (x.ln() + x.ln_1m());
+    density(x) = {
+        let inside = normal(&x.logit(), location, scale) - (x.ln() + x.ln_1m());
+        vanishing_at(0.0, x, vanishing_at(1.0, x, inside))
+    };
     tail(tail, x) = mirrored(tail, standardized(&x.logit(), location, scale)).ln_normal_cdf();
     draw(generator) = inv_logit(location + scale * random::normal(generator));
 }

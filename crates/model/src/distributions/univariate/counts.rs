@@ -3,7 +3,8 @@
 use drawmill_math::special::Tail;
 use rustc_hash::FxHashMap;
 
-use super::{Family, Univariate, from_tail, is_large, other};
+use super::saddle_point::{by_size, careful_binomial};
+use super::{Family, Univariate, from_tail, other};
 use crate::distributions::random;
 use crate::expr::Op;
 use crate::{Domain, Expr, Generator};
@@ -25,19 +26,25 @@ family! {
 }
 
 fn poisson(count: &Expr, rate: &Expr, log_rate: &Expr) -> Expr {
-    if is_large(count) {
-        return count.ln_poisson(rate);
-    }
-    count.weight(log_rate) - rate - ln_factorial(count)
+    let plain = || count.weight(log_rate) - rate - ln_factorial(count);
+    by_size(count, &[count], plain, || count.ln_poisson(rate))
 }
 
 fn ln_factorial(count: &Expr) -> Expr {
-    for_each_count(count, |count| (count + 1.0).ln_gamma())
+    for_each_count(count, &Expr::default(), |count| (count + 1.0).ln_gamma())
 }
 
-/// A costly `function` of the counts alone, computed once for each value that they take.
-fn for_each_count(counts: &Expr, function: impl Fn(&Expr) -> Expr) -> Expr {
-    let Some(values) = counts.values().filter(|values| values.len() > 1) else {
+/// A costly `function` of the counts, computed once for each value that they take if its only
+/// other input, `shared`, is the same in every row.
+pub(super) fn for_each_count(
+    counts: &Expr,
+    shared: &Expr,
+    function: impl Fn(&Expr) -> Expr,
+) -> Expr {
+    let Some(values) = counts
+        .values()
+        .filter(|values| values.len() > 1 && shared.len() == 1)
+    else {
         return function(counts);
     };
     let (mut places, mut distinct) = (FxHashMap::default(), Vec::new());
@@ -93,17 +100,16 @@ fn from_log_mean(count: &Expr, log_mean: &Expr, precision: &Expr) -> Expr {
 
 /// `inflation` is ln(1 + mean / precision). The terms tend to the Poisson's as the precision grows.
 fn from_logs(count: &Expr, log_mean: &Expr, inflation: &Expr, precision: &Expr) -> Expr {
-    if is_large(count) {
-        let ways = -precision.ln_beta(count + 1.0) - (count + precision).ln();
-        return ways
-            - precision * inflation
-            - count.weight((precision.ln() - log_mean).ln_1p_exp());
-    }
-    let excess = match precision.len() {
-        1 => for_each_count(count, |count| precision.ln_rising_excess(count)),
-        _ => precision.ln_rising_excess(count),
+    let plain = || {
+        let excess = for_each_count(count, precision, |count| precision.ln_rising_excess(count));
+        count.weight(log_mean) - (count + precision) * inflation + excess - ln_factorial(count)
     };
-    count.weight(log_mean) - (count + precision) * inflation + excess - ln_factorial(count)
+    let careful = || {
+        let log_odds = log_mean - precision.ln();
+        let chances = [log_odds.inv_logit(), (-log_odds).inv_logit()];
+        careful_binomial(count, precision, chances) - (count / precision).ln_1p()
+    };
+    by_size(count, &[count], plain, careful)
 }
 
 fn gamma_poisson(mean: f64, precision: f64, generator: &mut Generator) -> f64 {
@@ -118,5 +124,9 @@ family! {
     Geometric(probability: PROBABILITY) as "geometric" on Domain::COUNT;
     density(count) = count.weight(probability.ln_1m()) + probability.ln();
     tail(tail, count) = from_tail(tail, Tail::Upper, (count + 1.0) * probability.ln_1m());
-    draw(generator) = (random::exponential(generator) / -libm::log1p(-probability)).floor();
+    draw(generator) = if probability > 0.0 { geometric(probability, generator) } else { f64::NAN };
+}
+
+pub(super) fn geometric(probability: f64, generator: &mut Generator) -> f64 {
+    (random::exponential(generator) / -libm::log1p(-probability)).floor()
 }

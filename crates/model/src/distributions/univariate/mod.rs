@@ -7,8 +7,10 @@ mod bounded;
 mod counts;
 mod positive;
 mod real;
+mod saddle_point;
 mod trials;
 mod truncated;
+mod urns;
 
 use drawmill_math::special::Tail;
 use smallvec::SmallVec;
@@ -20,6 +22,7 @@ pub use positive::*;
 pub use real::*;
 pub use trials::*;
 pub use truncated::Truncated;
+pub use urns::*;
 
 use super::{Distribution, Generator};
 use crate::{Constraint, Domain, Expr, ExprError};
@@ -30,6 +33,7 @@ pub static STAN_FAMILIES: &[&Family] = &[
     BernoulliLogit::FAMILY,
     Beta::FAMILY,
     BetaBinomial::FAMILY,
+    BetaNegBinomial::FAMILY,
     BetaProportion::FAMILY,
     Binomial::FAMILY,
     BinomialLogit::FAMILY,
@@ -58,12 +62,14 @@ pub static STAN_FAMILIES: &[&Family] = &[
     PoissonLog::FAMILY,
     Rayleigh::FAMILY,
     ScaledInvChiSquare::FAMILY,
+    SkewDoubleExponential::FAMILY,
     SkewNormal::FAMILY,
     StdNormal::FAMILY,
     StudentT::FAMILY,
     Uniform::FAMILY,
     VonMises::FAMILY,
     Weibull::FAMILY,
+    YuleSimon::FAMILY,
 ];
 
 /// A [`Family`] with its arguments, as [`Normal::new`] and the like return it.
@@ -249,6 +255,40 @@ fn from_tail(wanted: Tail, known: Tail, log_known: Expr) -> Expr {
     }
 }
 
+/// A tail of a flat distribution, from the amounts `below` and `above` a point that make up `size`.
+fn flat_tail(tail: Tail, below: Expr, above: Expr, size: &Expr) -> Expr {
+    let (inside, outside) = if tail == Tail::Lower {
+        (below, above)
+    } else {
+        (above, below)
+    };
+    inside
+        .lt(&outside)
+        .select((&inside / size).ln(), (outside / size).ln_1m())
+}
+
+/// A tail of the distribution whose cumulative hazard has this logarithm.
+fn hazard_tail(tail: Tail, log_hazard: Expr) -> Expr {
+    /// Below this the cdf equals the cumulative hazard, which would soon underflow.
+    const LINEAR_BELOW: f64 = -40.0;
+    let log_ccdf = -log_hazard.exp();
+    match tail {
+        Tail::Lower => log_hazard
+            .lt(LINEAR_BELOW)
+            .select(&log_hazard, log_ccdf.ln_1m_exp()),
+        Tail::Upper => log_ccdf,
+    }
+}
+
+/// Negative infinity for data at an `edge` where the terms of a density are opposite infinities.
+/// A parameter needs no test, since NaN rejects the point as well.
+fn vanishing_at(edge: f64, x: &Expr, log_density: Expr) -> Expr {
+    match x.values() {
+        Some(values) if values.contains(&edge) => only_where(x.ne(edge), log_density),
+        _ => log_density,
+    }
+}
+
 fn other(tail: Tail) -> Tail {
     if tail == Tail::Lower {
         Tail::Upper
@@ -269,14 +309,4 @@ fn at_least(x: &Expr, lower: &Expr) -> Expr {
     } else {
         x.ge(lower)
     }
-}
-
-/// Beyond this a count or a shape makes the plain formulas lose more than about 1e-9, and the
-/// saddle-point forms take over (Loader 2000).
-const LARGE: f64 = 1e6;
-
-fn is_large(count: &Expr) -> bool {
-    count
-        .values()
-        .is_some_and(|values| values.iter().any(|&value| value > LARGE))
 }

@@ -2,20 +2,14 @@
 
 use drawmill_math::special::Tail;
 
-use super::real::{logistic, normal};
+use super::real::normal;
+use super::saddle_point::by_size;
 use super::{
-    Family, Univariate, at_least, from_tail, is_large, mirrored, only_where, other, standardized,
+    Family, Univariate, at_least, from_tail, hazard_tail, mirrored, only_where, other,
+    standardized, vanishing_at,
 };
 use crate::distributions::random;
 use crate::{Domain, Expr};
-
-/// Negative infinity at zero, where the formulas of some densities are not a number.
-fn above_zero(x: &Expr, log_density: Expr) -> Expr {
-    match x.values() {
-        Some(values) if values.contains(&0.0) => only_where(x.gt(0.0), log_density),
-        _ => log_density,
-    }
-}
 
 fn from_limit(lower: &Expr) -> [Expr; 2] {
     [lower.clone(), f64::INFINITY.into()]
@@ -38,10 +32,9 @@ family! {
 }
 
 fn gamma(x: &Expr, shape: &Expr, rate: &Expr) -> Expr {
-    if is_large(shape) && shape.range().0 >= 1.0 {
-        return (shape - 1.0).ln_poisson(rate * x) + rate.ln();
-    }
-    (shape - 1.0).weight(x.ln()) - rate * x + (shape * rate.ln() - shape.ln_gamma())
+    let plain = || (shape - 1.0).weight(x.ln()) - rate * x + (shape * rate.ln() - shape.ln_gamma());
+    let careful = || (shape - 1.0).ln_poisson(rate * x) + rate.ln();
+    by_size(shape, &[x, shape, rate], plain, careful)
 }
 
 family! {
@@ -53,16 +46,10 @@ family! {
 }
 
 fn inverse_gamma(x: &Expr, shape: &Expr, scale: &Expr) -> Expr {
-    if is_large(shape) {
-        return above_zero(
-            x,
-            (shape + 1.0).ln_poisson(scale / x) + (shape * (shape + 1.0) / scale).ln(),
-        );
-    }
-    above_zero(
-        x,
-        (-1.0 - shape) * x.ln() - scale / x + (shape * scale.ln() - shape.ln_gamma()),
-    )
+    let plain =
+        || (-1.0 - shape) * x.ln() - scale * (1.0 / x) + (shape * scale.ln() - shape.ln_gamma());
+    let careful = || shape.ln_poisson(scale / x) + (shape / x).ln();
+    vanishing_at(0.0, x, by_size(shape, &[x, shape, scale], plain, careful))
 }
 
 family! {
@@ -92,7 +79,7 @@ family! {
 family! {
     /// The distribution whose logarithm is normal with this location and scale.
     LogNormal(location: FINITE, scale: POSITIVE) as "lognormal" on Domain::NON_NEGATIVE;
-    density(x) = above_zero(x, normal(&x.ln(), location, scale) - x.ln());
+    density(x) = vanishing_at(0.0, x, normal(&x.ln(), location, scale) - x.ln());
     tail(tail, x) = mirrored(tail, standardized(&x.ln(), location, scale)).ln_normal_cdf();
     draw(generator) = libm::exp(location + scale * random::normal(generator));
 }
@@ -100,7 +87,7 @@ family! {
 family! {
     /// The distribution whose logarithm is logistic. The scale is its median.
     LogLogistic(scale: POSITIVE, shape: POSITIVE) as "loglogistic" on Domain::NON_NEGATIVE;
-    density(x) = logistic(&log_power(x, shape, scale)) + shape.ln() - x.ln();
+    density(x) = (shape - 1.0).weight(x.ln() - scale.ln()) - 2.0 * log_power(x, shape, scale).ln_1p_exp() + (shape.ln() - scale.ln());
     tail(tail, x) = mirrored(tail, log_power(x, shape, scale)).ln_inv_logit();
     draw(generator) = scale * libm::exp(random::logistic(generator) / shape);
 }
@@ -114,7 +101,7 @@ family! {
     /// The Weibull distribution.
     Weibull(shape: POSITIVE, scale: POSITIVE) as "weibull" on Domain::NON_NEGATIVE;
     density(x) = (shape - 1.0).weight(x.ln() - scale.ln()) - log_power(x, shape, scale).exp() + (shape.ln() - scale.ln());
-    tail(tail, x) = from_tail(tail, Tail::Upper, -log_power(x, shape, scale).exp());
+    tail(tail, x) = hazard_tail(tail, log_power(x, shape, scale));
     draw(generator) = scale * libm::pow(random::exponential(generator), 1.0 / shape);
 }
 
@@ -123,9 +110,9 @@ family! {
     Frechet(shape: POSITIVE, scale: POSITIVE) as "frechet" on Domain::NON_NEGATIVE;
     density(x) = {
         let power = -log_power(x, shape, scale);
-        above_zero(x, &power - power.exp() + shape.ln() - x.ln())
+        vanishing_at(0.0, x, &power - power.exp() + shape.ln() - x.ln())
     };
-    tail(tail, x) = from_tail(tail, Tail::Lower, -(-log_power(x, shape, scale)).exp());
+    tail(tail, x) = hazard_tail(other(tail), -log_power(x, shape, scale));
     draw(generator) = scale * libm::pow(random::exponential(generator), -1.0 / shape);
 }
 
@@ -133,7 +120,7 @@ family! {
     /// The Rayleigh distribution.
     Rayleigh(scale: POSITIVE) as "rayleigh" on Domain::NON_NEGATIVE;
     density(x) = -0.5 * (x / scale).square() + x.ln() - 2.0 * scale.ln();
-    tail(tail, x) = from_tail(tail, Tail::Upper, -0.5 * (x / scale).square());
+    tail(tail, x) = hazard_tail(tail, 2.0 * (x / scale).ln() - std::f64::consts::LN_2);
     draw(generator) = scale * (2.0 * random::exponential(generator)).sqrt();
 }
 

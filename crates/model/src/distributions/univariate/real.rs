@@ -4,7 +4,7 @@ use std::f64::consts::{LN_2, PI};
 
 use drawmill_math::special::{LN_SQRT_2PI, Tail};
 
-use super::{Family, Univariate, from_tail, mirrored, standardized};
+use super::{Family, Univariate, from_tail, hazard_tail, mirrored, other, standardized};
 use crate::distributions::random;
 use crate::{Domain, Expr};
 
@@ -77,6 +77,26 @@ family! {
 }
 
 family! {
+    /// The asymmetric Laplace distribution, with probability `skewness` below `location`.
+    SkewDoubleExponential(location: FINITE, scale: POSITIVE, skewness: PROBABILITY) as "skew_double_exponential" on Domain::NUMBER;
+    density(x) = {
+        let z = standardized(x, location, scale);
+        let kernel = z.lt(0.0).select(2.0 * (1.0 - skewness), -2.0 * skewness) * z;
+        kernel + (LN_2 + skewness.ln() + skewness.ln_1m() - scale.ln())
+    };
+    tail(tail, x) = {
+        let z = standardized(x, location, scale);
+        let lower = skewness.ln() + 2.0 * (1.0 - skewness) * &z;
+        let upper = skewness.ln_1m() - 2.0 * skewness * &z;
+        z.lt(0.0).select(from_tail(tail, Tail::Lower, lower), from_tail(tail, Tail::Upper, upper))
+    };
+    draw(generator) = {
+        let rate = if random::uniform(generator) < skewness { skewness - 1.0 } else { skewness };
+        if skewness > 0.0 && skewness < 1.0 { location + 0.5 * scale * random::exponential(generator) / rate } else { f64::NAN }
+    };
+}
+
+family! {
     /// The logistic distribution.
     Logistic(location: FINITE, scale: POSITIVE) as "logistic" on Domain::NUMBER;
     density(x) = logistic(&standardized(x, location, scale)) - scale.ln();
@@ -84,7 +104,7 @@ family! {
     draw(generator) = location + scale * random::logistic(generator);
 }
 
-pub(super) fn logistic(z: &Expr) -> Expr {
+fn logistic(z: &Expr) -> Expr {
     let far = -z.abs();
     &far - 2.0 * far.ln_1p_exp()
 }
@@ -96,7 +116,7 @@ family! {
         let z = standardized(x, location, scale);
         -(&z + (-&z).exp()) - scale.ln()
     };
-    tail(tail, x) = from_tail(tail, Tail::Lower, -(-standardized(x, location, scale)).exp());
+    tail(tail, x) = hazard_tail(other(tail), -standardized(x, location, scale));
     draw(generator) = location - scale * libm::log(random::exponential(generator));
 }
 
@@ -116,11 +136,12 @@ family! {
     ExpModNormal(location: FINITE, scale: POSITIVE, rate: POSITIVE) as "exp_mod_normal" on Domain::NUMBER;
     density(x) = delayed(&standardized(x, location, scale), &(rate * scale)) + rate.ln();
     tail(tail, x) = {
-        let z = standardized(x, location, scale);
-        match tail {
-            Tail::Lower => z.ln_normal_cdf().ln_sub_exp(delayed(&z, &(rate * scale))),
-            Tail::Upper => (-&z).ln_normal_cdf().ln_add_exp(delayed(&z, &(rate * scale))),
-        }
+        let (z, rate) = (standardized(x, location, scale), rate * scale);
+        // The share that is delayed is a ratio of Mills's ratios, in which z² / 2 has cancelled.
+        let share = (&rate - &z).ln_mills_ratio() - (-&z).ln_mills_ratio();
+        let lower = z.ln_normal_cdf() + share.ln_1m_exp();
+        let upper = (-&z).ln_normal_cdf().ln_add_exp(delayed(&z, &rate));
+        z.lt(0.0).select(from_tail(tail, Tail::Lower, lower), from_tail(tail, Tail::Upper, upper))
     };
     draw(generator) = location + scale * random::normal(generator) + random::exponential(generator) / rate;
 }

@@ -81,7 +81,8 @@ fn invert(law: &Univariate, lower: f64, upper: f64, share: f64) -> Option<f64> {
         }
     }
     Some(if discrete {
-        number(high).floor()
+        // Adding zero turns -0 into 0.
+        number(high).floor() + 0.0
     } else {
         number(high)
     })

@@ -186,3 +186,59 @@ fn truncated_draws_follow_their_cdf_in_the_body_and_in_either_far_tail() {
         assert_draws_follow(&law.clone().truncate(lower, upper), cdf);
     }
 }
+
+#[test]
+fn the_tails_at_either_infinity_are_zero_and_one() {
+    let ends = Expr::from([f64::NEG_INFINITY, f64::INFINITY]);
+    for row in rows() {
+        let (_, law) = row.at(&row.point.clone().into());
+        let tails = Expr::concat([law.log_cdf(&ends), law.log_ccdf(&ends)]).exp();
+        assert_eq!(
+            tails.values().unwrap(),
+            [0.0, 1.0, 1.0, 0.0],
+            "{}",
+            law.name()
+        );
+    }
+}
+
+#[test]
+fn a_nan_argument_is_refused_by_name() {
+    for row in rows() {
+        for (index, (parameter, _)) in row.family.parameters().iter().enumerate() {
+            let mut arguments: Vec<Expr> =
+                row.point[1..].iter().map(|&value| value.into()).collect();
+            arguments[index] = f64::NAN.into();
+            for formula in FORMULAS {
+                let result = formula(&row.family.with(&arguments), &row.point[0].into());
+                let start = format!("the {parameter} of {} is NaN", row.family.name());
+                assert!(
+                    result.error().unwrap().to_string().starts_with(&start),
+                    "{start}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn arguments_with_a_value_for_each_row_give_what_shared_ones_give() {
+    for row in rows() {
+        println!("{} {:?}", row.family.name(), row.point);
+        let two_rows = |unknown: &Expr| {
+            // Gathering from a doubled column hides that the two rows are the same.
+            let doubled = Expr::concat([unknown.clone(), 2.0 * unknown * 0.5]);
+            let column = |index: usize| match row.is_real(index) {
+                true => doubled.gather(&[index, index + unknown.len()]),
+                false => [row.point[index]; 2].into(),
+            };
+            let arguments: Vec<Expr> = (1..row.point.len()).map(column).collect();
+            row.family.with(&arguments).log_density(&column(0)).mean()
+        };
+        let got = compiled(&two_rows, &row.point);
+        assert_relative(got[0], row.logs[0], 1e-12);
+        for index in (0..row.point.len()).filter(|&index| row.is_real(index)) {
+            assert_relative(got[index + 1], row.slopes[index], 1e-11);
+        }
+    }
+}

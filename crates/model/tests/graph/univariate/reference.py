@@ -39,6 +39,10 @@ def delayed_pdf(x: Real, m: Real, s: Real, r: Real) -> Real:
     return r * exp(r * (m - x) + (r * s) ** 2 / 2) * ncdf((x - m) / s - r * s)
 
 
+def skew_laplace_pdf(x: Real, m: Real, s: Real, t: Real) -> Real:
+    return 2 * t * (1 - t) / s * exp(2 * (x - m) / s * (1 - t if x < m else -t))
+
+
 def binomial_pmf(k: Real, n: Real, p: Real) -> Real:
     return binomial(n, k) * p**k * (1 - p) ** (n - k)
 
@@ -61,6 +65,7 @@ CONTINUOUS: dict[str, Case] = {
     "student_t": (student_pdf, [3.5, -0.4, 1.7], LINE, REALS),
     "cauchy": (lambda x, m, s: student_pdf(x, 1, m, s), [0.3, 1.7], LINE, REALS),
     "double_exponential": (lambda x, m, s: exp(-abs(x - m) / s) / 2 / s, [0.25, 1.7], LINE, REALS),
+    "skew_double_exponential": (skew_laplace_pdf, [0.25, 1.7, 0.3], LINE, REALS),
     "logistic": (lambda x, m, s: share((x - m) / s) * share((m - x) / s) / s, [0.3, 0.7], LINE, REALS),
     "gumbel": (lambda x, m, s: exp((m - x) / s - exp((m - x) / s)) / s, [0.3, 2.7], (-30, inf), REALS),
     "skew_normal": (lambda x, m, s, a: 2 * npdf(x, m, s) * ncdf(a * (x - m) / s), [0.3, 2.7, -1.5], (-90, 90), REALS),
@@ -68,7 +73,7 @@ CONTINUOUS: dict[str, Case] = {
     "exponential": (lambda x, r: r * exp(-r * x), [1.3], HALF, POSITIVES),
     "gamma": (gamma_pdf, [0.6, 1.3], HALF, POSITIVES),
     "inv_gamma": (inverse_pdf, [2.4, 1.3], HALF, POSITIVES),
-    "chi_square": (lambda x, n: gamma_pdf(x, n / 2, 0.5), [4.6], HALF, POSITIVES),
+    "chi_square": (lambda x, n: gamma_pdf(x, n / 2, 0.5), [5.2], HALF, POSITIVES),
     "inv_chi_square": (lambda x, n: inverse_pdf(x, n / 2, 0.5), [2.6], HALF, POSITIVES),
     "scaled_inv_chi_square": (lambda x, n, s: inverse_pdf(x, n / 2, n * s * s / 2), [2.6, 0.9], HALF, POSITIVES),
     "lognormal": (lambda x, m, s: npdf(log(x), m, s) / x, [0.3, 0.8], HALF, POSITIVES),
@@ -98,6 +103,8 @@ DISCRETE: dict[str, Case] = {
     "neg_binomial_2": (negative_pmf, [6.5, 2.2], (0, 900), COUNTS),
     "neg_binomial_2_log": (lambda k, t, f: negative_pmf(k, exp(t), f), [1.4, 0.7], (0, 900), COUNTS),
     "neg_binomial": (lambda k, a, b: negative_pmf(k, a / b, a), [3.5, 0.6], (0, 900), COUNTS),
+    "beta_neg_binomial": (lambda k, r, a, b: binomial(k + r - 1, k) * beta(a + r, b + k) / beta(a, b), [6.5, 12.5, 9.2], (0, 900), [0, 3, 11]),
+    "yule_simon": (lambda k, a: a * beta(k, a + 1), [9.5], (1, 900), [1, 3, 11]),
     "geometric": (lambda k, p: p * (1 - p) ** k, [0.2], (0, 900), COUNTS),
 }  # fmt: skip
 
