@@ -5,7 +5,7 @@ const FUNCTIONS: &str = "algebra_solver* solve_newton* solve_powell* integrate_1
     map_rect laplace_* generate_laplace_options hmm_latent_rng svd svd_U svd_V singular_values generalized_inverse \
     hypergeometric_1F0 hypergeometric_2F1 hypergeometric_3F2 hypergeometric_pFq to_complex complex_* get_real \
     get_imag conj arg norm polar proj fft fft2 inv_fft inv_fft2 eigenvalues eigenvectors eigendecompose wiener_* \
-    gaussian_dlm_obs_* multi_gp_* beta_neg_binomial_* yule_simon_* skew_double_exponential_*";
+    gaussian_dlm_obs_* multi_gp_*";
 
 /// Each has a `_constrain`, a `_jacobian` and an `_unconstrain` function.
 const TRANSFORMS: &str = "lower_bound upper_bound lower_upper_bound offset_multiplier ordered positive_ordered \

@@ -5,6 +5,9 @@ use drawmill_math::special::Tail;
 use super::{STAN_FAMILIES, Univariate};
 use crate::{Domain, Expr, ExprError, Generator};
 
+/// The least and the greatest value, from the arguments.
+type Limits = fn(&[Expr]) -> [Expr; 2];
+
 /// The formulas of a family such as the normal, with Stan's name and arguments for it.
 #[derive(Debug)]
 pub struct Family {
@@ -16,7 +19,7 @@ pub struct Family {
     /// What a variate may be, whatever the arguments are.
     pub(super) variate: Domain,
     /// The ends of the support, if they depend on the arguments.
-    pub(super) limits: Option<fn(&[Expr]) -> [Expr; 2]>,
+    pub(super) limits: Option<Limits>,
     pub(super) log_density: fn(&Expr, &[Expr]) -> Expr,
     /// Need only be right inside the support.
     pub(super) log_tail: fn(Tail, &Expr, &[Expr]) -> Expr,
