@@ -6,9 +6,11 @@ use smallvec::SmallVec;
 use super::Evaluator;
 use super::item::{Item, known, no_lane_form};
 use super::operators::{check_ints, dot};
+use super::selection::{Subscript, SubscriptKind};
 use crate::check::tree::{Expression, ExpressionKind, Type};
 use crate::error::Result;
 use crate::functions::{Builtin, Kind};
+use crate::source::Span;
 use crate::value::{Element, Shape, Value};
 
 pub type Values = SmallVec<[Value; 4]>;
@@ -17,7 +19,7 @@ pub type Values = SmallVec<[Value; 4]>;
 const SIZE_QUERIES: [&str; 5] = ["size", "rows", "cols", "num_elements", "dims"];
 
 /// Functions whose result holds only their arguments' entries and zeros, in places that sizes and integers decide.
-const REARRANGEMENTS: [&str; 25] = [
+const REARRANGEMENTS: [&str; 24] = [
     "append_array",
     "append_col",
     "append_row",
@@ -32,7 +34,6 @@ const REARRANGEMENTS: [&str; 25] = [
     "rep_vector",
     "reverse",
     "row",
-    "segment",
     "sub_col",
     "sub_row",
     "symmetrize_from_lower_tri",
@@ -43,6 +44,18 @@ const REARRANGEMENTS: [&str; 25] = [
     "to_row_vector",
     "to_vector",
     "transpose",
+];
+
+/// Functions whose last argument is the size of their result.
+const SIZED_BY_LAST: [&str; 8] = [
+    "head",
+    "rep_array",
+    "rep_row_vector",
+    "rep_vector",
+    "segment",
+    "sub_col",
+    "sub_row",
+    "tail",
 ];
 
 /// The values of `items`, if none varies.
@@ -117,9 +130,16 @@ impl<'p> Evaluator<'p> {
         items: &[Item],
         arguments: &[Expression],
     ) -> Result<Item> {
+        if let Some(size) = items
+            .last()
+            .filter(|_| SIZED_BY_LAST.contains(&builtin.name))
+        {
+            self.require_common(&size.entry(0))?;
+        }
         let found = match builtin.kind {
             Kind::Elementwise(apply) => return self.map_entries(items, false, apply),
             Kind::ElementwiseInt(apply) => return self.map_entries(items, true, apply),
+            Kind::General(_) if builtin.name == "segment" => self.segment(items)?,
             Kind::General(_) if REARRANGEMENTS.contains(&builtin.name) => {
                 self.rearrange(builtin, items, arguments)?
             }
@@ -165,6 +185,23 @@ impl<'p> Evaluator<'p> {
             widest.promoted()
         };
         Item::from_columns(shape, (0..widest.len()).map(entry).collect())
+    }
+
+    /// A segment of one length, whose start may vary, is a range.
+    fn segment(&self, items: &[Item]) -> Result<Option<Item>> {
+        let (first, len) = (items[1].entry(0), items[2].int()?);
+        let kind = SubscriptKind::Range(Some(first.clone()), Some(first + len - 1.0));
+        (len > 0)
+            .then(|| {
+                self.subscript(
+                    &items[0],
+                    &[Subscript {
+                        kind,
+                        span: Span::default(),
+                    }],
+                )
+            })
+            .transpose()
     }
 
     /// Calls the function once on the numbers of the entries, to learn where each goes.

@@ -61,10 +61,9 @@ impl<'p> Evaluator<'p> {
     }
 
     fn size(&mut self, expression: &'p Expression) -> Result<usize> {
-        let size = self
-            .evaluate(expression)?
-            .int()
-            .map_err(|error| error.at(expression.span))?;
+        let size = self.evaluate(expression)?;
+        self.require_common(&size.entry(0))?;
+        let size = size.int().map_err(|error| error.at(expression.span))?;
         usize::try_from(size).map_err(|_| {
             let help = if size == i32::MIN {
                 "this integer was never assigned"

@@ -11,6 +11,7 @@ use crate::check::tree::{
     BinaryOperator, Call, Callee, Expression, ExpressionKind, FunctionId, Index, Place, Program,
     Slot, Statement, StatementKind, Step,
 };
+use crate::functions::Form;
 use crate::source::Span;
 
 /// The variables of the enclosing frame that some statements use.
@@ -78,6 +79,7 @@ pub struct LoopPlan {
     pub written: Vec<(Slot, Usage)>,
     pub breaks: bool,
     pub returns: bool,
+    pub draws: bool,
     pub foreseeable: Foreseeable,
 }
 
@@ -116,7 +118,7 @@ struct Assignments {
 
 impl LoopPlan {
     fn new(program: &Program, statement: &Statement, body: &Statement) -> Self {
-        let mut returns = false;
+        let (mut returns, mut draws) = (false, false);
         let mut tallies: BTreeMap<Slot, Assignments> = BTreeMap::new();
         let mut varying: BTreeSet<Slot> = declared_by(statement).into_iter().collect();
         walk(Node::Statement(body), &mut |node| match node {
@@ -133,6 +135,13 @@ impl LoopPlan {
                 tally.all += 1;
                 tally.whole |= place.steps.is_empty();
                 tally.by_iteration |= mentions(node, &varying);
+            }
+            Node::Call(call) => {
+                draws |= match call.callee {
+                    Callee::Distribution(_, form) => form == Form::Rng,
+                    Callee::User(function) => program.functions[function].name.ends_with("_rng"),
+                    Callee::Builtin(_) => false,
+                }
             }
             _ => {}
         });
@@ -162,6 +171,7 @@ impl LoopPlan {
             written,
             breaks,
             returns,
+            draws,
             foreseeable,
         }
     }

@@ -18,14 +18,14 @@ impl<'p> Evaluator<'p> {
             ExpressionKind::Int(number) => Ok(Item::Uniform(Value::Int(number))),
             ExpressionKind::Real(number) => Ok(Item::Uniform(Value::Real(number.into()))),
             ExpressionKind::Variable(slot) => self.read(self.base + slot),
-            _ => self.evaluate_compound(expression),
+            _ if self.is_numeric() && expression.ty.is_scalar() => self.number_item(expression),
+            _ => self
+                .foreseen(expression)
+                .map_or_else(|| self.evaluate_compound(expression), Ok),
         }
     }
 
-    fn evaluate_compound(&mut self, expression: &'p Expression) -> Result<Item> {
-        if let Some(item) = self.foreseen(expression) {
-            return Ok(item);
-        }
+    pub(super) fn evaluate_compound(&mut self, expression: &'p Expression) -> Result<Item> {
         self.budget.nesting += 1;
         let item = match &expression.kind {
             ExpressionKind::Int(_) | ExpressionKind::Real(_) | ExpressionKind::Variable(_) => {

@@ -6,6 +6,7 @@ use drawmill_model::Expr;
 
 use super::Evaluator;
 use super::branch::{Exit, Flow};
+use super::classes::Classes;
 use super::effects::LoopPlan;
 use super::item::{Item, common, known, no_lane_form};
 use super::selection::{Subscript, SubscriptKind};
@@ -15,13 +16,15 @@ use crate::source::Span;
 use crate::value::{Element, Shape, Value};
 
 /// Columns shorter than one vector register gain nothing over scalars.
-pub const MIN_LANES: usize = 8;
+const MIN_LANES: usize = 8;
 /// Columns of this many lanes are long enough, so an inner loop is better repeated on them than spread into gathers.
 const AMPLE_LANES: usize = 32;
 /// An inner loop this short is repeated however few the lanes are.
 const FEW_TRIPS: usize = 4;
 /// A recurrence shorter than this gains too little from columns beside it.
 const MIN_LOOKAHEAD: usize = 16;
+/// A loop is tried again for so many sizes that differ between its iterations.
+const MAX_REFINEMENTS: usize = 4;
 /// More lanes would take over 250 MB for each column.
 const MAX_LANES: usize = 1 << 25;
 /// Lanes that wait for the longest of their inner loops may cost this many times their work.
@@ -131,6 +134,8 @@ impl<'p> Evaluator<'p> {
         let total = this_loop.total(count)?;
         let is_short =
             longest <= FEW_TRIPS || (!is_ragged && count >= AMPLE_LANES && longest <= count);
+        // Random numbers keep their order only if the inner loop spreads into lanes as well.
+        let is_short = is_short && !(self.in_lanes() && self.plan(this_loop.span).draws);
         let wants_lanes =
             self.settings.lanes && !is_short && (MIN_LANES..=MAX_LANES).contains(&total);
         if wants_lanes && self.try_lanes(this_loop)? {
@@ -264,11 +269,24 @@ impl<'p> Evaluator<'p> {
         if plan.breaks || plan.returns || self.failed_attempts.contains(&attempt) {
             return Ok(false);
         }
-        let has_run = self
-            .in_all_iterations(this_loop, plan, |this| this.execute(this_loop.body))?
-            .is_some();
-        self.failed_attempts.extend((!has_run).then_some(attempt));
-        Ok(has_run)
+        let mut classes = Classes::default();
+        for _ in 0..=MAX_REFINEMENTS {
+            self.uneven_sizes.clear();
+            if self
+                .in_all_iterations(this_loop, plan, |this| {
+                    this.execute_in_classes(this_loop.body, &classes)
+                })?
+                .is_some()
+            {
+                return Ok(true);
+            }
+            let sizes = std::mem::take(&mut self.uneven_sizes);
+            if sizes.is_empty() || !classes.refine(&sizes, this_loop.total(self.scope().count)?) {
+                break;
+            }
+        }
+        self.failed_attempts.insert(attempt);
+        Ok(false)
     }
 
     /// Runs `body` with a lane for each iteration. If that fails it is undone, and gives `None`.

@@ -4,18 +4,19 @@
 //! transformed data, builds the graph of the model, and runs the generated quantities on each draw.
 //!
 //! A loop runs once for all its iterations where it can, each iteration being one *lane* of every column (`loops`,
-//! `dependence`); in a recurrence, whatever stands outside the chain still does (`lookahead`, `batch`). A condition on data splits the lanes, and one on parameters runs both sides under a *mask*
-//! (`branch`). A statement whose very course depends on parameters runs anew at each evaluation (`dynamic`).
+//! `dependence`, `classes`). In a recurrence, whatever stands outside the chain still does (`lookahead`). A condition
+//! on data splits the lanes, and one on parameters runs both sides under a *mask* (`branch`). A statement whose very
+//! course depends on parameters runs anew at each evaluation (`dynamic`).
 
-mod batch;
 mod branch;
 mod builtin;
 mod call;
+mod classes;
 mod constraint;
 mod data;
 mod declare;
-mod density;
 mod dependence;
+mod distribution;
 mod dynamic;
 mod effects;
 mod expression;
@@ -24,6 +25,7 @@ mod item;
 mod limits;
 mod lookahead;
 mod loops;
+mod numbers;
 mod ode;
 mod operators;
 mod outputs;
@@ -33,8 +35,10 @@ mod report;
 mod scope;
 mod selection;
 mod statement;
+mod term;
 #[cfg(test)]
 mod tests;
+mod truncation;
 mod walk;
 mod write;
 
@@ -48,7 +52,7 @@ pub use prepare::{Prepared, prepare};
 use crate::check::tree::{Program, Slot};
 use crate::source::{Source, Span};
 use crate::value::Value;
-use batch::Batches;
+
 use call::ActiveCall;
 use dependence::Privacy;
 use dynamic::Decisions;
@@ -126,8 +130,7 @@ struct Evaluator<'p> {
     terms: Vec<Term>,
     /// The sum of so many terms and of all that came before them, for `target()`.
     target: (usize, Expr),
-    /// Present while densities may be kept, to be added together.
-    batches: Option<Batches>,
+
     labels: FxHashMap<Span, Arc<str>>,
     generator: Option<Generator>,
     /// The lines that `print` has written, if they are kept for later and not sent at once.
@@ -142,6 +145,8 @@ struct Evaluator<'p> {
     failed_attempts: FxHashSet<(Span, Span)>,
     /// The depth of the loop that the error now on its way out belongs to.
     blamed: Option<usize>,
+    /// If that error is of sizes that differ, some lanes of the innermost loop, each with its size.
+    uneven_sizes: Vec<(usize, usize)>,
 }
 
 impl<'p> Evaluator<'p> {
@@ -163,7 +168,8 @@ impl<'p> Evaluator<'p> {
             enclosing_loop: Span::default(),
             failed_attempts: FxHashSet::default(),
             blamed: None,
-            batches: None,
+            uneven_sizes: Vec::new(),
+
             lookahead: None,
         }
     }
@@ -178,9 +184,10 @@ impl<'p> Evaluator<'p> {
         };
     }
 
-    /// The value of a variable of the program's frame, outside all loops.
-    fn global(&self, slot: Slot) -> &Value {
-        self.variables[slot]
+    /// The value of a variable outside all lanes. In the program's own frame, a slot is an address.
+    #[inline]
+    fn global(&self, address: usize) -> &Value {
+        self.variables[address]
             .item
             .as_uniform()
             .expect("a variable with one lane is uniform")

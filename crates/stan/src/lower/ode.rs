@@ -87,9 +87,9 @@ impl<'p> Evaluator<'p> {
         let states = arguments[1].len();
         let scopes = std::mem::replace(&mut self.scopes, vec![super::Scope::root()]);
         let decisions = std::mem::replace(&mut self.decisions, Decisions::Free);
-        let terms = self.terms.len();
+        let (terms, generator) = (self.terms.len(), self.generator.take());
         let slope = self.apply(span, Callee::User(ode.function), arguments);
-        (self.scopes, self.decisions) = (scopes, decisions);
+        (self.scopes, self.decisions, self.generator) = (scopes, decisions, generator);
         let rejections: Expr = self
             .terms
             .drain(terms..)

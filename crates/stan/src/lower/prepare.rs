@@ -7,7 +7,6 @@ use drawmill_model::{Derived, Explain, Generator, Model, Parameter, Parts};
 use rand::SeedableRng;
 use rustc_hash::FxHashSet;
 
-use super::batch::Batches;
 use super::generate::Generated;
 use super::item::Item;
 use super::{Evaluator, Settings, Unit, Variable, report};
@@ -78,12 +77,12 @@ pub fn prepare(unit: &Arc<Unit>, data: &Data, seed: u64, settings: Settings) -> 
 /// Runs the transformed parameters and the model. A statement that turns out to need the values of parameters is
 /// set aside to run at each evaluation, and the work starts again.
 fn lower_model<'p>(unit: &'p Arc<Unit>, start: &Evaluator<'p>) -> Result<Evaluator<'p>> {
-    let (mut dynamic, mut batches) = (FxHashSet::default(), start.settings.lanes);
+    let mut dynamic = FxHashSet::default();
     loop {
         let mut evaluator = Evaluator::new(unit, start.settings);
         (evaluator.variables, evaluator.target) = (start.variables.clone(), start.target.clone());
         evaluator.printed = Some(String::new());
-        evaluator.batches = batches.then(Batches::default);
+
         let mut path = Vec::new();
         let outcome = evaluator.lower_blocks(&mut Lowering {
             unit,
@@ -91,8 +90,6 @@ fn lower_model<'p>(unit: &'p Arc<Unit>, start: &Evaluator<'p>) -> Result<Evaluat
             path: &mut path,
         });
         match outcome {
-            // A density that failed among many is met again on its own, to name its iteration.
-            _ if batches && evaluator.batches.is_none() => batches = false,
             Err(error) if error.is_not_known() => match path
                 .iter()
                 .rfind(|span| !dynamic.contains(*span))
@@ -162,7 +159,7 @@ impl<'p> Evaluator<'p> {
                 StatementKind::Block(inner) => self.lower_all(inner, lowering)?,
                 _ => drop(self.execute(statement)?),
             }
-            self.add_postponed()?;
+
             lowering.path.pop();
         }
         Ok(())

@@ -247,21 +247,35 @@ pub fn single_place(shape: &Shape, subscripts: &[Subscript]) -> Option<usize> {
     if subscripts.len() != shape.sizes.len() {
         return None;
     }
-    let (mut place, mut latest) = (0, 0);
+    let mut positions = Sizes::new();
     for (subscript, &size) in subscripts.iter().zip(&shape.sizes) {
         let SubscriptKind::Single(index) = &subscript.kind else {
             return None;
         };
-        let position = (index.value()? as usize)
-            .checked_sub(1)
-            .filter(|&position| position < size)?;
-        (latest, place) = (place, place * size + position);
+        positions.push(
+            (index.value()? as usize)
+                .checked_sub(1)
+                .filter(|&position| position < size)?,
+        );
     }
-    if let (Element::Matrix, &[.., rows, columns]) = (shape.element, &shape.sizes[..]) {
-        let (row, column) = (latest % rows, place - latest * columns);
-        place = (latest - row) * columns + column * rows + row;
+    Some(place_of(shape, &positions))
+}
+
+/// The place of the entry with one of `positions` in each dimension.
+#[inline]
+pub fn place_of(shape: &Shape, positions: &[usize]) -> usize {
+    let last_fastest = |positions: &[usize]| {
+        positions
+            .iter()
+            .zip(&shape.sizes)
+            .fold(0, |place, (position, size)| place * size + position)
+    };
+    match (shape.element, positions, &shape.sizes[..]) {
+        (Element::Matrix, [array @ .., row, column], [.., rows, columns]) => {
+            (last_fastest(array) * columns + column) * rows + row
+        }
+        _ => last_fastest(positions),
     }
-    Some(place)
 }
 
 impl<'p> Evaluator<'p> {
@@ -277,6 +291,11 @@ impl<'p> Evaluator<'p> {
                     SubscriptKind::Range(self.optional(lower)?, self.optional(upper)?)
                 }
             };
+            if let SubscriptKind::Range(lower, Some(upper)) = &kind
+                && self.in_lanes()
+            {
+                self.require_common(&(upper + 1.0 - lower.clone().unwrap_or(1.0.into())).max(0.0))?;
+            }
             let span = index
                 .expressions()
                 .map(|index| index.span)
@@ -290,6 +309,9 @@ impl<'p> Evaluator<'p> {
     /// The value of a scalar in each lane, or once for all.
     #[inline]
     pub(super) fn column(&mut self, scalar: &'p Expression) -> Result<Expr> {
+        if self.is_numeric() {
+            return self.number(scalar).map(Expr::from);
+        }
         Ok(match self.evaluate(scalar)? {
             Item::Uniform(Value::Int(number)) => number.into(),
             Item::Uniform(Value::Real(entry)) => entry,

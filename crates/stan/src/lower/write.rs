@@ -25,6 +25,9 @@ enum Mode {
 
 impl<'p> Evaluator<'p> {
     pub(super) fn assignment(&mut self, place: &'p Place, value: &'p Expression) -> Result<()> {
+        if self.is_numeric() && value.ty.is_scalar() && self.assign_number(place, value)? {
+            return Ok(());
+        }
         let address = self.base + place.slot;
         if self.scope().looped_at > self.variables[address].owner
             && let Some(addends) = addends(place, value)

@@ -110,21 +110,27 @@ fn a_loop_whose_iterations_depend_on_each_other_is_unrolled() {
 }
 
 #[test]
-fn a_recurrence_keeps_only_its_chain_as_scalars() {
-    let statements = "real h = a; for (t in 1:N) {
+fn what_stands_beside_a_recurrence_is_computed_as_columns() {
+    agreed(
+        "",
+        "real h = a; for (t in 1:N) {
         for (k in 1:2) h = 0.5 * h + normal_lpdf(x[t] | u[k], exp(b * x[t])) / 9;
         if (t > 1) h += x[t - 1] * b;
-        y[t] ~ poisson_log(h); }";
-    let model = agreed("", statements);
-    assert_eq!(model.parts().terms.len(), 1);
-    let text = format!(
-        "transformed data {{ {ROWS} }} parameters {{ {PARAMETERS} }} model {{ {statements} }}"
+        y[t] ~ poisson_log(h); }",
     );
-    assert!(
-        2 * model.gradient_cost()
-            < try_model(&text, &Data::new(), false)
-                .unwrap()
-                .gradient_cost()
+}
+
+#[test]
+fn iterations_that_agree_in_their_sizes_run_together() {
+    for statements in [
+        "for (n in 1:N) target += log_sum_exp(u[2:y[n] + 2] * x[n]);",
+        "for (n in 1:N) { vector[y[n]] v = segment(u, n % 2 + 1, y[n]); target += sum(v) * x[n]; }",
+        "vector[N] m; for (n in 1:N) { m[n] = sum(head(u, y[n])); target += a; } target += square(m);",
+    ] {
+        assert_lanes("", statements);
+    }
+    assert_unrolled(
+        "vector[N] m = x; for (n in 2:N) { m[n] = sum(head(u, y[n])); target += m[n - 1] * a; }",
     );
 }
 

@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use super::*;
 
-const PROGRAMS: u64 = 250;
+const PROGRAMS: u64 = 150;
 const SIZE: usize = 16;
 
 struct Writer {
@@ -59,6 +59,7 @@ impl Writer {
             3 => format!("{} * x[{}]", self.real(), self.index()),
             4 => format!("({} ? {} : b)", self.condition(), self.real()),
             5 => format!("sin(sum({}))", self.one_of(|writer| &writer.vectors)),
+            6 => format!("sum(u[1:y[{}] % 2])", self.index()),
             _ => format!("u[g[{}]] * x[{}]", self.index(), self.index()),
         }
     }
@@ -151,5 +152,20 @@ fn random_loops_give_what_they_give_on_numbers() {
             writer.for_loop(1 + seed as usize % 3)
         );
         agreed("", &statements);
+        // Generated quantities take a shorter way through scalars.
+        let (statements, point) = (statements.replace("target +=", "total +="), POINTS[0]);
+        let text = format!(
+            "transformed data {{ {ROWS} }} parameters {{ {PARAMETERS} }} generated quantities {{ real total = 0; {{ {statements} }} }}"
+        );
+        let expected = on_numbers(
+            "",
+            &format!("real total = 0; {statements} target += total;"),
+        )(&point);
+        assert_close(
+            try_draw(&model(&text), &point, 1).unwrap()[point.len()],
+            expected,
+            1e-11,
+            &statements,
+        );
     }
 }

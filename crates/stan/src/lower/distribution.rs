@@ -1,0 +1,251 @@
+//! Built-in distributions, on values that may vary by lane.
+
+use drawmill_model::{Domain, Expr};
+use smallvec::SmallVec;
+
+use super::Evaluator;
+use super::builtin::{Values, all_uniform, log_sum_exp};
+use super::item::{Item, no_lane_form};
+
+use super::term::{DENSITY_OPERATIONS, Density, stated};
+use crate::error::{Error, ErrorKind, Result};
+use crate::functions::{Distribution, Form, univariate};
+
+use crate::value::{Element, Value, valid};
+
+/// How far from one the sum of a simplex may be, as in Stan.
+const SIMPLEX_TOLERANCE: f64 = 1e-8;
+
+pub type Columns = SmallVec<[Expr; 4]>;
+
+impl Evaluator<'_> {
+    pub(super) fn density(
+        &mut self,
+        distribution: Distribution,
+        arguments: &[Item],
+    ) -> Result<Density> {
+        let values = match all_uniform(arguments) {
+            Some(values) if !self.in_lanes() => Some(values),
+            Some(_) => None,
+            None => self.as_observations(distribution, arguments)?,
+        };
+        match values {
+            Some(values) => Ok(stated(distribution.statement(&values)?)),
+            None => Ok(Density {
+                rows: self
+                    .call_distribution(distribution, Form::LogDensity, arguments)?
+                    .entry(0),
+                statement: None,
+            }),
+        }
+    }
+
+    pub(super) fn call_distribution(
+        &mut self,
+        distribution: Distribution,
+        form: Form,
+        arguments: &[Item],
+    ) -> Result<Item> {
+        let result = match (all_uniform(arguments), distribution) {
+            _ if form == Form::Rng => return self.draw(distribution, arguments),
+            (Some(values), _) => distribution.call(form, &values).map(Item::Uniform),
+            (None, Distribution::Univariate(family)) => {
+                let rows = self.per_observation(arguments, |columns| {
+                    univariate::on_columns(family, form, columns)
+                })?;
+                let combine = |all: Expr, row| {
+                    if form == Form::Cdf {
+                        all * row
+                    } else {
+                        all + row
+                    }
+                };
+                Item::scalar(
+                    Element::Real,
+                    rows.into_iter()
+                        .reduce(combine)
+                        .unwrap_or((form == Form::Cdf).into()),
+                )
+            }
+            (None, _) => match self.as_observations(distribution, arguments)? {
+                Some(values) => Item::scalar(Element::Real, distribution.rows(form, &values)?),
+                None if distribution.name().starts_with("categorical")
+                    && arguments[0].shape().is_scalar() =>
+                {
+                    self.categorical(
+                        &arguments[0].entry(0),
+                        &arguments[1],
+                        distribution.name().ends_with("logit"),
+                    )
+                }
+                None => self.lane_by_lane(arguments, |_, values| distribution.call(form, values)),
+            },
+        };
+        let result = result?;
+        self.spend(arguments.iter().map(Item::len).sum())?;
+        self.record(if result.entry(0).is_constant() {
+            0
+        } else {
+            DENSITY_OPERATIONS
+        })?;
+        Ok(result)
+    }
+
+    /// A function of columns for each row of the arguments of a univariate distribution.
+    pub(super) fn per_observation(
+        &self,
+        arguments: &[Item],
+        apply: impl Fn(&[Expr]) -> Expr,
+    ) -> Result<Vec<Expr>> {
+        let mut lengths = arguments
+            .iter()
+            .filter(|item| !item.shape().is_scalar())
+            .map(Item::len);
+        let rows = lengths.next().unwrap_or(1);
+        if lengths.any(|length| length != rows) {
+            return Err(no_lane_form());
+        }
+        self.allow_width(rows)?;
+        Ok((0..rows)
+            .map(|row| {
+                apply(
+                    &arguments
+                        .iter()
+                        .map(|item| item.entry(row))
+                        .collect::<Columns>(),
+                )
+            })
+            .collect())
+    }
+
+    /// The arguments of one vectorised call that has an observation for each lane, if there is such a call.
+    fn as_observations(
+        &self,
+        distribution: Distribution,
+        arguments: &[Item],
+    ) -> Result<Option<Values>> {
+        let stackable: &[usize] = match distribution.name() {
+            _ if matches!(distribution, Distribution::Univariate(_)) => &[0, 1, 2, 3, 4, 5],
+            "multi_normal" | "multi_normal_cholesky" | "multi_normal_prec" | "dirichlet" => &[0, 1],
+            "multi_student_t" | "multi_student_t_cholesky" => &[0, 2],
+            "ordered_logistic" | "ordered_probit" => &[0, 1, 2],
+            "categorical" | "categorical_logit" => &[0],
+            _ => return Ok(None),
+        };
+        let is_scalar = |position: usize| match distribution {
+            Distribution::Univariate(_) => true,
+            _ => distribution.name().starts_with("ordered") && position == 1,
+        };
+        let fits = |(position, item): (usize, &Item)| {
+            let is_one = if is_scalar(position) {
+                item.shape().is_scalar()
+            } else {
+                item.shape().array_rank() == 0
+            };
+            is_one && (item.as_uniform().is_some() || stackable.contains(&position))
+        };
+        if !arguments.iter().enumerate().all(fits) {
+            return Ok(None);
+        }
+        let stack = |(position, item): (usize, &Item)| match item {
+            Item::Uniform(value) if position > 0 => Ok(value.clone()),
+            _ => self
+                .allow_width(item.len())
+                .and_then(|()| stacked(item, self.scope().count)),
+        };
+        arguments
+            .iter()
+            .enumerate()
+            .map(stack)
+            .collect::<Result<_>>()
+            .map(Some)
+    }
+
+    /// The log probability of `outcome`, where the probabilities or the logits vary by lane.
+    fn categorical(&self, outcome: &Expr, parameters: &Item, are_logits: bool) -> Result<Item> {
+        self.allow_width(parameters.len())?;
+        let outcome = valid(outcome.require(
+            Domain::between(1.0, parameters.len() as f64),
+            "the outcome of categorical",
+        ))?;
+        let domain = if are_logits {
+            Domain::FINITE
+        } else {
+            Domain::NON_NEGATIVE
+        };
+        let entries: Vec<Expr> = parameters
+            .entries()
+            .map(|entry| entry.require(domain, "a parameter of categorical"))
+            .collect();
+        let chosen: Expr = entries
+            .iter()
+            .zip(1..)
+            .map(|(entry, category): (_, u32)| outcome.eq(category).weight(entry))
+            .sum();
+        if are_logits {
+            return Item::scalar(Element::Real, chosen - log_sum_exp(entries));
+        }
+        let near_one = Domain::between(1.0 - SIMPLEX_TOLERANCE, 1.0 + SIMPLEX_TOLERANCE);
+        let total = entries
+            .into_iter()
+            .sum::<Expr>()
+            .require(near_one, "the sum of the probabilities of categorical");
+        Item::scalar(Element::Real, total.gt(0.0).select(chosen.ln(), f64::NAN))
+    }
+
+    fn draw(&mut self, distribution: Distribution, arguments: &[Item]) -> Result<Item> {
+        self.note_draw()?;
+        let count = self.scope().count;
+        match distribution {
+            Distribution::Univariate(family)
+                if arguments.iter().all(|item| item.shape().is_scalar()) =>
+            {
+                let parameters: Columns = arguments.iter().map(|item| item.entry(0)).collect();
+                let draws = univariate::draw_rows(family, &parameters, count, self.generator()?)?;
+                Item::scalar(
+                    if family.is_discrete() {
+                        Element::Int
+                    } else {
+                        Element::Real
+                    },
+                    draws,
+                )
+            }
+            _ => match all_uniform(arguments) {
+                Some(values) if count == 1 => Ok(Item::Uniform(
+                    distribution.draw(&values, self.generator()?)?,
+                )),
+                _ => self.lane_by_lane(arguments, |this, values| {
+                    distribution.draw(values, this.generator()?)
+                }),
+            },
+        }
+        .and_then(|item| self.account(item))
+    }
+
+    fn generator(&mut self) -> Result<&mut drawmill_model::Generator> {
+        self.generator.as_mut().ok_or_else(|| {
+            Error::new(
+                ErrorKind::Unsupported,
+                "random numbers cannot be drawn here",
+            )
+        })
+    }
+}
+
+/// An array with the value of `item` in each of `count` lanes.
+fn stacked(item: &Item, count: usize) -> Result<Value> {
+    let (width, by_entry) = (
+        item.len(),
+        Expr::concat(item.entries().map(|entry| entry.broadcast(count))),
+    );
+    let by_lane = match width {
+        1 => by_entry,
+        _ => by_entry.gather(
+            &(0..width * count)
+                .map(|place| place % width * count + place / width)
+                .collect::<Vec<_>>(),
+        ),
+    };
+    Value::new(item.shape().array(count), by_lane)
+}

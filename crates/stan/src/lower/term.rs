@@ -1,0 +1,180 @@
+//! The terms that statements add to the log density.
+
+use std::sync::Arc;
+
+use drawmill_model::{Expr, Statement, Term};
+
+use super::Evaluator;
+use super::item::{Item, no_lane_form};
+use crate::check::tree::{Call, Callee, Expression, ExpressionKind, Truncation};
+use crate::error::Result;
+use crate::functions::{Distribution, Form};
+use crate::source::Span;
+use crate::value::valid;
+
+/// A label quotes this many characters of its statement.
+const QUOTED_CHARACTERS: usize = 60;
+/// About how many operations one density records.
+pub const DENSITY_OPERATIONS: usize = 8;
+
+/// A log density, with the claim that it stands for if it has one row for each observation.
+pub struct Density {
+    /// In lanes, one row for each lane or one for all.
+    pub rows: Expr,
+    pub statement: Option<Statement>,
+}
+
+impl<'p> Evaluator<'p> {
+    pub(super) fn add_to_target(&mut self, span: Span, value: &'p Expression) -> Result<()> {
+        if let ExpressionKind::Call(
+            call @ Call {
+                callee: Callee::Distribution(_, Form::LogDensity),
+                ..
+            },
+        ) = &value.kind
+        {
+            return self.tilde(span, call, None);
+        }
+        let rows = match self.evaluate(value)? {
+            Item::Uniform(value) if self.in_lanes() => value.column().sum(),
+            Item::Uniform(value) => value.column(),
+            item => item.entries().sum(),
+        };
+        self.add_term(
+            span,
+            Density {
+                rows,
+                statement: None,
+            },
+        )
+    }
+
+    pub(super) fn tilde(
+        &mut self,
+        span: Span,
+        call: &'p Call,
+        truncation: Option<&'p Truncation>,
+    ) -> Result<()> {
+        let arguments = self.evaluate_all(&call.arguments)?;
+        let bounds = match truncation {
+            Some(truncation) => Some([
+                self.optional(&truncation.lower)?,
+                self.optional(&truncation.upper)?,
+            ]),
+            None => None,
+        };
+        let density = match (call.callee, truncation.zip(bounds)) {
+            (Callee::Distribution(distribution, _), None) => {
+                self.density(distribution, &arguments)?
+            }
+            (
+                Callee::Distribution(Distribution::Univariate(family), _),
+                Some((truncation, [lower, upper])),
+            ) if !matches!(truncation.lcdf.or(truncation.lccdf), Some(Callee::User(_))) => {
+                let bounds = [
+                    lower.unwrap_or(f64::NEG_INFINITY.into()),
+                    upper.unwrap_or(f64::INFINITY.into()),
+                ];
+                self.truncated_density(family, &arguments, bounds)?
+            }
+            (callee, truncation) => {
+                let mut rows = self.apply(span, callee, arguments.clone())?.entry(0);
+                if let Some((truncation, bounds)) = truncation {
+                    rows = self.truncate(span, rows, arguments, truncation, bounds)?;
+                }
+                Density {
+                    rows,
+                    statement: None,
+                }
+            }
+        };
+        self.add_term(span, density)
+    }
+
+    fn add_term(
+        &mut self,
+        span: Span,
+        Density {
+            mut rows,
+            mut statement,
+        }: Density,
+    ) -> Result<()> {
+        if let Some(mask) = &self.scope().mask {
+            (rows, statement) = (
+                mask.select(if self.in_lanes() { rows } else { rows.sum() }, 0.0),
+                None,
+            );
+        }
+        if self.in_lanes() {
+            statement.take_if(|_| rows.len() != self.scope().count);
+            rows = rows.broadcast(self.scope().count);
+        }
+        self.spend(rows.len())?;
+        self.record(DENSITY_OPERATIONS)?;
+        let label = self.label(span);
+        self.terms.push(Term {
+            label,
+            log_density: valid(rows)?,
+            statement,
+        });
+        Ok(())
+    }
+
+    /// Makes the density zero wherever the mask holds.
+    pub(super) fn reject_masked(&mut self, label: Arc<str>) {
+        let mask = self.scope().mask.clone().unwrap_or(1.0.into());
+        self.terms.push(Term {
+            label,
+            log_density: mask.select(f64::NEG_INFINITY, 0.0),
+            statement: None,
+        });
+    }
+
+    /// What messages call the statement at `span`.
+    pub(super) fn label(&mut self, span: Span) -> Arc<str> {
+        let source = &self.unit.source;
+        let describe = || {
+            let (location, text) = (
+                source.location(span),
+                source.snippet(span).trim_end_matches(';'),
+            );
+            let line = text
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .chars()
+                .filter(|c| !c.is_control());
+            let quoted: String = line.take(QUOTED_CHARACTERS).collect();
+            let rest = if quoted.len() < text.len() { "..." } else { "" };
+            format!(
+                "`{quoted}{rest}` ({}, line {})",
+                location.path.display(),
+                location.line
+            )
+            .into()
+        };
+        self.labels.entry(span).or_insert_with(describe).clone()
+    }
+
+    /// The log density so far.
+    pub(super) fn target(&mut self) -> Result<Expr> {
+        if self.in_lanes() {
+            return Err(no_lane_form());
+        }
+
+        let (counted, total) = &mut self.target;
+        *total += self.terms[*counted..]
+            .iter()
+            .map(|term| term.log_density.sum())
+            .sum::<Expr>();
+        *counted = self.terms.len();
+        Ok(total.clone())
+    }
+}
+
+pub fn stated(statement: Statement) -> Density {
+    Density {
+        rows: statement.distribution.log_density(&statement.variate),
+        statement: Some(statement),
+    }
+}
