@@ -57,6 +57,13 @@ impl Precision {
             }
         }
     }
+
+    /// Like [`Precision::show`], but an error too small for this place keeps its first digit,
+    /// since a zero would claim an exact answer.
+    pub fn show_error(self, error: f64) -> String {
+        let decimals = exponent(error).map_or(self.decimals, |first| self.decimals.max(-first));
+        Self { decimals, ..self }.show(error)
+    }
 }
 
 fn exponent(value: f64) -> Option<i32> {

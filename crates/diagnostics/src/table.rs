@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use unicode_width::UnicodeWidthStr;
+
 use crate::digits::{Precision, UNDEFINED, percent, printable, show_ess, show_rhat};
 use crate::{Role, VariableSummary};
 
@@ -80,7 +82,7 @@ impl fmt::Display for Table<'_> {
         for line in &lines {
             if let Line::Cells(cells, _) = line {
                 for (width, cell) in widths.iter_mut().zip(cells.iter()) {
-                    *width = cell.chars().count().max(*width);
+                    *width = cell.width().max(*width);
                 }
             }
         }
@@ -91,7 +93,7 @@ impl fmt::Display for Table<'_> {
             match line {
                 Line::Omitted(text) => f.write_str(text)?,
                 Line::Cells(cells, mark) => {
-                    let padding = |at: usize| " ".repeat(widths[at] - cells[at].chars().count());
+                    let padding = |at: usize| " ".repeat(widths[at] - cells[at].width());
                     write!(f, "{}{}", cells[0], padding(0))?;
                     for (at, cell) in cells.iter().enumerate().skip(1) {
                         write!(f, "  {}{cell}", padding(at))?;
@@ -160,11 +162,12 @@ fn falls_short(row: &VariableSummary) -> bool {
     row.role != Role::Constant && !row.convergence().is_sufficient()
 }
 
+fn title(row: &VariableSummary) -> String {
+    printable(row.label.as_ref().unwrap_or(&row.name))
+}
+
 fn omission(rows: &[VariableSummary]) -> Line {
-    let (first, last) = (
-        printable(&rows[0].name),
-        printable(&rows[rows.len() - 1].name),
-    );
+    let (first, last) = (title(&rows[0]), title(&rows[rows.len() - 1]));
     let text = format!("  ... {} more, {first} to {last}", rows.len());
     Line::Omitted(match rows.iter().filter(|row| falls_short(row)).count() {
         0 => text,
@@ -191,9 +194,9 @@ fn cells(row: &VariableSummary) -> Line {
         _ => text,
     };
     let cells = [
-        printable(row.label.as_ref().unwrap_or(&row.name)),
+        title(row),
         moment(row.mean),
-        measured(moment(row.mcse_mean)),
+        measured(precision.show_error(row.mcse_mean)),
         moment(row.sd),
         point(lower),
         point(row.median),

@@ -58,6 +58,31 @@ fn a_long_table_is_short_and_keeps_its_worst_row() {
 }
 
 #[test]
+fn labels_line_up_on_a_terminal_and_name_the_omitted_rows() {
+    let draws = autoregressive(&mut random(), 1000, 0.0);
+    let variable = |index: usize| Variable::parameter(format!("a[{index}]"), &draws);
+    let mut summary = summarize(&(1..=50).map(variable).collect::<Vec<_>>(), &[], 0.95).unwrap();
+    // Each of the two characters in the second label takes two columns.
+    for (at, label) in [(0, "Oslo"), (1, "東京"), (3, "Bern"), (49, "Rome")] {
+        summary.variables[at].label = Some(format!("a[{label}]"));
+    }
+    let table = summary.table().to_string();
+    let lines: Vec<&str> = table.lines().collect();
+    assert_eq!(lines[2], lines[1].replace("Oslo", "東京"));
+    assert_eq!(lines[4], "  ... 47 more, a[Bern] to a[Rome]");
+}
+
+#[test]
+fn a_small_error_is_not_shown_as_zero() {
+    let draws = autoregressive(&mut random(), 1000, 0.0);
+    let mut summary = summarize(&[Variable::parameter("a", &draws)], &[], 0.95).unwrap();
+    summary.variables[0].mcse_mean = 0.000_042;
+    let table = summary.table().to_string();
+    let row = table.lines().nth(1).unwrap();
+    assert_eq!(row.split_whitespace().nth(2), Some("0.00004"), "{table}");
+}
+
+#[test]
 fn json_has_the_published_names_and_null_for_undefined() {
     let constant = chains(10, || 2.5);
     let summary = summarize(&[Variable::parameter("a", &constant)], &[], 0.95).unwrap();
