@@ -29,6 +29,21 @@ const REMOVED_SUFFIXES: [(&str, &str); 4] = [
     ("_log", "_lpmf"),
 ];
 
+/// What R and BUGS call common distributions, and Stan's form. The arguments are spelt out because
+/// they differ: BUGS gives a normal its precision, and a binomial its probability first.
+const FOREIGN_DISTRIBUTIONS: [(&str, &str); 10] = [
+    ("dbern", "bernoulli(probability)"),
+    ("dbeta", "beta(a, b)"),
+    ("dbin", "binomial(trials, probability)"),
+    ("dbinom", "binomial(trials, probability)"),
+    ("dexp", "exponential(rate)"),
+    ("dgamma", "gamma(shape, rate)"),
+    ("dlnorm", "lognormal(mean_log, sd_log)"),
+    ("dnorm", "normal(mean, sd)"),
+    ("dpois", "poisson(mean)"),
+    ("dunif", "uniform(lower, upper)"),
+];
+
 impl Checker<'_> {
     #[cold]
     pub(super) fn unknown_function(&self, Name { text: name, span }: Name) -> Error {
@@ -68,6 +83,12 @@ impl Checker<'_> {
             return error.help(format!(
                 "rename `{name}_log` to `{name}_lpdf`, or to `{name}_lpmf` for an integer outcome"
             ));
+        }
+        if let Some((_, form)) = FOREIGN_DISTRIBUTIONS
+            .iter()
+            .find(|(foreign, _)| *foreign == name)
+        {
+            return error.help(format!("Stan writes this as `{form}`; mind the arguments"));
         }
         if is_left_out(&format!("{name}_lpdf")) {
             return left_out(name, span);

@@ -66,6 +66,11 @@ const FAULTS: &[(&str, &str, &str)] = &[
         "`normal`",
     ),
     (
+        "model { 1 ~ @dnorm(0, 0.01); }",
+        "no distribution",
+        "`normal(mean, sd)`",
+    ),
+    (
         "model { 1 ~ @nromal(0, 1); }",
         "no distribution",
         "`normal`",
