@@ -76,6 +76,7 @@ fn is_within(inputs: &[Expr]) -> bool {
     inputs.iter().all(|input| input.error().is_none())
         && lower.range().1 <= least
         && greatest <= upper.range().0
+        && inputs.iter().all(Expr::is_never_nan)
 }
 
 struct Fault {

@@ -106,6 +106,13 @@ impl Requirement {
 
 /// How far up the graph to look for a proof that a check cannot fail.
 const PROOF_DEPTH: usize = 6;
+/// A proof reads a column of data only if it is at most this many times as long as the value in
+/// question. Otherwise checking a long column's entries one by one would take quadratic time.
+const PROOF_REACH: usize = 64;
+/// How many nodes a proof that a value is not NaN may visit.
+const PROOF_VISITS: usize = 200;
+
+const ANY: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
 
 impl Expr {
     /// This expression, checked to lie in `domain`. `what` names it in messages, such as "the
@@ -126,7 +133,7 @@ impl Expr {
             };
         }
         match self.kind() {
-            _ if domain.covers(self.range()) => self.clone(),
+            _ if domain.covers(ANY) || domain.covers(self.range()) => self.clone(),
             Some(Kind::Broadcast) => self.arguments()[0]
                 .require(domain, requirement.what)
                 .broadcast(self.len()),
@@ -137,22 +144,64 @@ impl Expr {
         }
     }
 
-    /// Bounds that no entry can pass, as far as the nearest operations show.
-    pub fn range(&self) -> (f64, f64) {
-        self.range_within(PROOF_DEPTH)
+    /// This expression, but NaN in each row where `value` fails the check that it comes from. A
+    /// formula alone may drop that NaN, with a weight of zero or in a branch not taken.
+    pub(crate) fn upholding(self, value: &Self) -> Self {
+        match (value.kind(), value.arguments()) {
+            (Some(Kind::Broadcast), [value]) => self.upholding(value),
+            (Some(Kind::Require(_)), _) => {
+                self + Self::map(Op::Gap, [value.clone(), value.clone()])
+            }
+            _ => self,
+        }
     }
 
-    fn range_within(&self, depth: usize) -> (f64, f64) {
-        const ANY: (f64, f64) = (f64::NEG_INFINITY, f64::INFINITY);
+    /// Whether the graph shows that no entry is NaN, but by overflow or a division by zero.
+    pub(crate) fn is_never_nan(&self) -> bool {
+        let mut pending = vec![self];
+        for _ in 0..PROOF_VISITS {
+            let Some(expr) = pending.pop() else {
+                return true;
+            };
+            let arguments = expr.arguments();
+            let safe = match (expr.values(), expr.kind()) {
+                (Some(values), _) => !values.iter().any(|value| value.is_nan()),
+                (_, Some(Kind::Map(Op::Sqrt | Op::Ln | Op::Ln1p))) => arguments[0].range().0 >= 0.0,
+                (_, Some(Kind::Map(Op::Special(_) | Op::Within))) => false,
+                (_, Some(Kind::Require(_) | Kind::Operation(_) | Kind::Invalid(_))) => false,
+                _ => true,
+            };
+            if !safe {
+                return false;
+            }
+            // The last argument of these is a function of the first.
+            let sources = match expr.as_map() {
+                Some((Op::Logistic | Op::Softplus, _)) => &arguments[..1],
+                _ => arguments,
+            };
+            pending.extend(sources);
+        }
+        false
+    }
+
+    /// Bounds that no entry can pass, as far as the nearest operations show. An entry may still be
+    /// NaN.
+    pub fn range(&self) -> (f64, f64) {
+        self.range_within(PROOF_DEPTH, self.len().saturating_mul(PROOF_REACH))
+    }
+
+    fn range_within(&self, depth: usize, longest: usize) -> (f64, f64) {
         const NON_NEGATIVE: (f64, f64) = (0.0, f64::INFINITY);
-        if let Some(values) = self.values() {
-            return hull(values.iter().map(|&value| (value, value)));
+        match self.values() {
+            Some(values) if values.len() > longest => return ANY,
+            Some(values) => return hull(values.iter().map(|&value| (value, value))),
+            None => {}
         }
         let Some(depth) = depth.checked_sub(1) else {
             return ANY;
         };
         let arguments = self.arguments();
-        let of = |index: usize| arguments[index].range_within(depth);
+        let of = |index: usize| arguments[index].range_within(depth, longest);
         let (lower, upper) = match self.kind() {
             Some(Kind::Broadcast | Kind::Slice(_) | Kind::Gather(_)) => of(0),
             Some(Kind::Concat) if arguments.len() <= 4 => hull((0..arguments.len()).map(of)),

@@ -180,6 +180,9 @@ impl<'a> Sweep<'a> {
             .argument_lines()
             .map(|argument| self.lines[argument].expr.clone())
             .collect();
+        if op == Op::Gap && line.arguments[0] == line.arguments[1] {
+            return;
+        }
         if op == Op::Mul && line.arguments[0] == line.arguments[1] {
             // The factor of two goes where it folds away, or else off a recurrence's chain.
             let contribution = match adjoint.is_constant() || adjoint.len() < line.expr.len() {

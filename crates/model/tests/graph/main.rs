@@ -6,6 +6,7 @@ mod folding;
 mod messages;
 mod random;
 mod recurrences;
+mod rejection;
 mod scale;
 mod univariate;
 

@@ -155,12 +155,13 @@ impl Univariate {
         let inside = self.over_rows(&x, |x, arguments| {
             (self.family.log_tail)(tail, x, arguments)
         });
-        match x.is_constant() || least.value() != Some(f64::NEG_INFINITY) {
+        let log_tail = match x.is_constant() || least.value() != Some(f64::NEG_INFINITY) {
             true => below
                 .select(none, x.ge(greatest).select(all, &inside))
                 .broadcast(inside.len()),
             false => inside,
-        }
+        };
+        self.arguments.iter().fold(log_tail, Expr::upholding)
     }
 
     /// A formula's value in each row, even if it ignores some arguments or their errors.
@@ -198,7 +199,9 @@ impl Distribution for Univariate {
 
     fn log_density(&self, variate: &Expr) -> Expr {
         let x = variate.require(self.family.variate, self.family.variate_name);
-        self.over_rows(&x, self.family.log_density)
+        let log_density = self.over_rows(&x, self.family.log_density);
+        let checked = self.arguments.iter().chain([&x]);
+        checked.fold(log_density, Expr::upholding)
     }
 
     fn draw(
