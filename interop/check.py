@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import arviz  # type: ignore[import-untyped]
+import arviz
 import cmdstanpy
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal

@@ -86,11 +86,11 @@ impl Board {
             let template = planned.map_or(OPEN_ENDED, |_| WITH_END);
             let style = ProgressStyle::with_template(template).expect("the templates are valid");
             bar.set_style(style.progress_chars("=> "));
+            bar.set_message(phase);
             bar.update(|state| {
                 state.set_len(planned.unwrap_or(iteration) as u64);
                 state.set_pos(iteration as u64);
             });
-            bar.set_message(phase);
         }
     }
 }

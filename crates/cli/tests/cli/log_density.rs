@@ -61,7 +61,7 @@ fn a_point_must_give_every_parameter_in_its_shape() {
     ] {
         desk.write("at.json", point)
             .run("log-density m.stan --at at.json")
-            .is_refused(&parts);
+            .refuses(&parts);
     }
 }
 

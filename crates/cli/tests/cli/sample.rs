@@ -59,7 +59,7 @@ fn runs_get_numbered_folders_and_are_never_overwritten() {
     }
     let before = desk.read("runs/wages-1/chain_1.csv");
     desk.run(&format!("{WAGES} --output runs/wages-1"))
-        .is_refused(&["never overwritten"]);
+        .refuses(&["never overwritten"]);
     assert_eq!(desk.read("runs/wages-1/chain_1.csv"), before);
 }
 
@@ -132,7 +132,7 @@ fn missing_cells_are_refused_or_dropped_on_request() {
     desk.write("gaps.csv", &(desk.read("wages.csv") + "NA,12,1,1,0\n"));
     let line = "sample wages.stan --data gaps.csv --seed 1";
     desk.run(line)
-        .is_refused(&["gaps.csv", "line 528", "--missing drop"]);
+        .refuses(&["gaps.csv", "line 528", "--missing drop"]);
     let dropped = desk.run(&format!("{line} --missing drop --json")).exits(0);
     assert_holds(&dropped.stderr, &["dropped 1 of 527 rows"]);
     assert_eq!(
@@ -192,7 +192,7 @@ fn bad_input_exits_2_names_its_cause_and_leaves_no_run() {
         ),
     ] {
         desk.run(&format!("sample {arguments} --output a"))
-            .is_refused(parts);
+            .refuses(parts);
         assert!(!desk.path("a").exists(), "{arguments}");
     }
 }

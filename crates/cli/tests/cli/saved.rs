@@ -85,19 +85,19 @@ fn exports_hold_every_draw_and_the_data() {
     assert_eq!(array("observed_data/school")["dtype"], "<i8");
     assert_eq!(array("observed_data/estimate")["dtype"], "<f8");
     desk.run("export a --table a.csv")
-        .is_refused(&["never overwritten"]);
+        .refuses(&["never overwritten"]);
 }
 
 #[test]
-fn what_is_not_a_run_is_refused() {
+fn what_is_not_a_run_refuses() {
     let desk = Desk::new();
     desk.write("notes/todo.txt", "");
-    desk.run("summary absent").is_refused(&["absent"]);
+    desk.run("summary absent").refuses(&["absent"]);
     desk.run("summary notes")
-        .is_refused(&["neither a run nor Stan CSV files"]);
+        .refuses(&["neither a run nor Stan CSV files"]);
     desk.run("summary wages.csv")
-        .is_refused(&["not a Stan CSV file"]);
-    desk.run("export notes").is_refused(&["--zarr"]);
+        .refuses(&["not a Stan CSV file"]);
+    desk.run("export notes").refuses(&["--zarr"]);
 }
 
 /// The folder is kept as the first release wrote it. Never regenerate it.

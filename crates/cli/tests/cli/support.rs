@@ -94,7 +94,7 @@ impl Outcome {
 
     /// The command refused its input with a message that holds all of `parts`, and no result.
     #[track_caller]
-    pub fn is_refused(self, parts: &[&str]) {
+    pub fn refuses(self, parts: &[&str]) {
         let outcome = self.exits(2);
         assert_eq!(outcome.stdout, "");
         assert_holds(&outcome.stderr, parts);

@@ -187,9 +187,25 @@ impl<'a> Binding<'a> {
                 self.bound.mark_coded(&declaration.name, key);
             }
             self.infer(key, levels.len(), reason);
+            self.note_order(key, &levels);
             self.bound.labels.insert(key.to_owned(), levels);
         }
         Ok(())
+    }
+
+    /// Data with one value for each label has no labels of its own, so its order cannot be checked.
+    fn note_order(&mut self, count: &str, levels: &[String]) {
+        for Declaration { name, .. } in self.declarations.iter().filter(|d| d.has_size(count)) {
+            if self
+                .bound
+                .variable(name)
+                .is_some_and(|variable| variable.coded_by.is_none())
+            {
+                let labels = text::listing(levels.iter().map(|l| text::excerpt(l)), levels.len());
+                let note = format!("`{name}` must follow the sorted order of the labels: {labels}");
+                self.bound.notes.push(note);
+            }
+        }
     }
 
     /// Fills `J` from columns of numbers declared `<lower=1, upper=J>` that use all of 1 to `J`.

@@ -32,7 +32,7 @@ pub(super) struct Variable {
     pub array: Array,
     pub origin: Origin,
     /// The key of its labels, if it was coded from text.
-    coded_by: Option<String>,
+    pub coded_by: Option<String>,
 }
 
 #[derive(Clone, Debug)]

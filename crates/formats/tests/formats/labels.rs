@@ -101,3 +101,15 @@ fn labels_that_are_not_utf8_are_refused() {
     let bound = bind("g.csv", *b"g\nB\xe9arn\n", &[bounded("g", "1", "J")]);
     assert_says(bound, &["line 2, column `g`", "UTF-8"]);
 }
+
+#[test]
+fn data_for_each_label_is_told_the_order_it_must_have() {
+    let data = data(&[("g.csv", "g\nb\na\nb\n"), ("u.json", r#"{"u": [1, 2]}"#)]);
+    let bound = data
+        .bind(&[int("J", &[]), bounded("g", "1", "J"), real("u", &["J"])])
+        .unwrap();
+    assert_eq!(
+        bound.notes(),
+        ["`u` must follow the sorted order of the labels: a, b"]
+    );
+}
