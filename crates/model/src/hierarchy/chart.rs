@@ -32,6 +32,7 @@ impl Conditional {
             prior,
             offset,
             factor,
+            ..
         } = site;
         let Quadratic { curvature, pull } = likelihood;
         let given = [&prior.location, &prior.scale, offset, factor, pull].map(Expr::clone);

@@ -99,10 +99,12 @@ impl<'a> Fitter<'a> {
 
     /// The map, unless no site gains by one, the density is not finite or `ascend` stops.
     pub fn run(&mut self, ascend: &mut Ascend) -> Option<HierarchyMap> {
-        self.refit(FIRST_WIDTH);
+        for site in (0..self.sites.len()).rev() {
+            self.refit_site(site, FIRST_WIDTH);
+        }
         for _ in 0..MAX_ROUNDS {
             let gain = ascend(&mut self.density, &mut self.position, &mut self.scales)?;
-            let change = self.refit(1.0);
+            let change = self.refit();
             if change < SETTLED_CHANGE && gain < SETTLED_GAIN {
                 break;
             }
@@ -123,24 +125,31 @@ impl<'a> Fitter<'a> {
 
     /// Refits every site without moving the model's own coordinates, and returns the most that one
     /// changed. The last goes first, so that a site sees the data through those below it.
-    fn refit(&mut self, width: f64) -> f64 {
+    fn refit(&mut self) -> f64 {
         let sites = (0..self.sites.len()).rev();
-        let changes = sites.map(|site| self.refit_site(site, width));
+        let changes = sites.map(|site| {
+            self.refit_site(site, 1.0)
+                .max(self.relink(site).unwrap_or(0.0))
+        });
         changes.fold(0.0, f64::max)
     }
 
     fn refit_site(&mut self, site: usize, width: f64) -> f64 {
         let secants = self.secants(site, width);
         let entries = self.density.trial.entries(site, &self.position);
-        let (curvatures, pulls) = self.density.trial.likelihood(site);
+        let partners = (self.sites[site].partner)
+            .map(|partner| self.density.trial.entries(partner, &self.position));
+        let [curvatures, pulls, links] = self.density.trial.likelihood(site);
         let mut squares = 0.0;
         for (row, (entry, secant)) in entries.iter().zip(secants).enumerate() {
             let old = entry.precision(curvatures[row]);
             let new = (old * secant.bend).max(1.0);
             let slope = secant.slope * old.sqrt();
             let curvature = significant(new - 1.0) / (entry.width * entry.width);
-            let effect = entry.mean + entry.width * entry.standardized;
-            let pull = curvature * effect + significant(slope + entry.standardized) / entry.width;
+            let linked =
+                (partners.as_ref()).map_or(0.0, |partners| links[row] * partners[row].effect());
+            let pull = curvature * entry.effect() - linked
+                + significant(slope + entry.standardized) / entry.width;
             if secant.bend.is_finite() && pull.is_finite() {
                 (curvatures[row], pulls[row]) = (curvature, pull);
                 let coordinate = self.coordinates[site][row];
@@ -152,36 +161,78 @@ impl<'a> Fitter<'a> {
         (squares / entries.len() as f64).sqrt()
     }
 
-    /// Probes all of a site's entries at once, which is right if they are independent given the
-    /// rest. A second probe with every other sign turned shows whether they are.
+    /// Lets a site's pulls follow its partner's effects, if the likelihood ties the two entry by
+    /// entry. Returns the correlation that this took away.
+    fn relink(&mut self, site: usize) -> Option<f64> {
+        let partner = self.sites[site].partner?;
+        let (secants, coupling) = self.probe_twice([partner, site], 1.0);
+        let squares = secants.iter().map(|secant| secant.bend * secant.bend);
+        let mean_square = squares.sum::<f64>() / secants.len() as f64;
+        if !(mean_square > COUPLED && coupling < TANGLED) {
+            return None;
+        }
+        let (own_units, partner_units) = (self.units(site), self.units(partner));
+        let partners = self.density.trial.entries(partner, &self.position);
+        let [_, pulls, links] = self.density.trial.likelihood(site);
+        for (row, secant) in secants.iter().enumerate() {
+            let change = -secant.bend * own_units[row] * partner_units[row];
+            let pull = pulls[row] - change * partners[row].effect();
+            if pull.is_finite() {
+                (pulls[row], links[row]) = (pull, links[row] + change);
+            }
+        }
+        Some(mean_square.sqrt())
+    }
+
+    /// For each entry, the mapped coordinate's slope in the effect. That is also the change in pull
+    /// that moves the coordinate's centre by one.
+    fn units(&mut self, site: usize) -> Vec<f64> {
+        let entries = self.density.trial.entries(site, &self.position);
+        let [curvatures, ..] = self.density.trial.likelihood(site);
+        (entries.iter().zip(curvatures))
+            .map(|(entry, curvature)| entry.precision(*curvature).sqrt() / entry.width)
+            .collect()
+    }
+
     fn secants(&mut self, site: usize, width: f64) -> Vec<Secant> {
-        let len = self.sites[site].len();
-        let mut secants = vec![Secant::default(); len];
-        self.probe(site, |_| width, &mut secants);
-        if len == 1 {
-            return secants;
-        }
-        let mut again = secants.clone();
-        self.probe(site, |row| [width, -width][row % 2], &mut again);
-        let (mut gaps, mut sizes) = (0.0, 0.0);
-        for (first, second) in secants.iter().zip(again) {
-            gaps += 0.5 * (first.bend - second.bend) * (first.bend - second.bend);
-            sizes += (first.bend * second.bend).max(0.0);
-        }
-        self.couplings[site] = gaps / sizes;
-        if self.couplings[site] > COUPLED {
-            for set in 0..len.min(PROBE_SETS) {
+        let (mut secants, coupling) = self.probe_twice([site; 2], width);
+        self.couplings[site] = coupling;
+        if coupling > COUPLED {
+            for set in 0..secants.len().min(PROBE_SETS) {
                 let step = |row| if row % PROBE_SETS == set { width } else { 0.0 };
-                self.probe(site, step, &mut secants);
+                self.probe([site; 2], step, &mut secants);
             }
         }
         secants
     }
 
-    /// Overwrites the secant of each row whose `step` is not zero.
-    fn probe(&mut self, site: usize, step: impl Fn(usize) -> f64, secants: &mut [Secant]) {
+    /// Probes all entries at once, which is right if different ones are independent given the rest.
+    /// A second probe with every other sign turned gives the measure of [`COUPLED`].
+    fn probe_twice(&mut self, sites: [usize; 2], width: f64) -> (Vec<Secant>, f64) {
+        let mut secants = vec![Secant::default(); self.sites[sites[0]].len()];
+        self.probe(sites, |_| width, &mut secants);
+        if secants.len() == 1 {
+            return (secants, 0.0);
+        }
+        let mut again = secants.clone();
+        self.probe(sites, |row| [width, -width][row % 2], &mut again);
+        let (mut gaps, mut sizes) = (0.0, 0.0);
+        for (first, second) in secants.iter().zip(again) {
+            gaps += 0.5 * (first.bend - second.bend) * (first.bend - second.bend);
+            sizes += (first.bend * second.bend).max(0.0);
+        }
+        (secants, gaps / sizes)
+    }
+
+    /// Moves one site and reads the gradient of another, for each row whose `step` is not zero.
+    fn probe(
+        &mut self,
+        [moved, read]: [usize; 2],
+        step: impl Fn(usize) -> f64,
+        secants: &mut [Secant],
+    ) {
         let Smoothed { trial, signs, .. } = &mut self.density;
-        let rows = || self.coordinates[site].iter().copied().enumerate();
+        let rows = || self.coordinates[moved].iter().copied().enumerate();
         let [above, below] = [1.0, -1.0].map(|side| {
             let mut position = self.position.clone();
             rows().for_each(|(row, at)| position[at] += side * step(row) * signs[at]);
@@ -190,16 +241,17 @@ impl<'a> Fitter<'a> {
             gradient
         });
         for (row, at) in rows().filter(|&(row, _)| step(row) != 0.0) {
+            let [above, below] = [&above, &below].map(|side| side[self.coordinates[read][row]]);
             secants[row] = Secant {
-                slope: 0.5 * (above[at] + below[at]),
-                bend: 0.5 * (below[at] - above[at]) / (step(row) * signs[at]),
+                slope: 0.5 * (above + below),
+                bend: 0.5 * (below - above) / (step(row) * signs[at]),
             };
         }
     }
 
     fn map(&mut self, site: usize) -> Option<SiteMap> {
         let entries = self.density.trial.entries(site, &self.position);
-        let (curvatures, pulls) = self.density.trial.likelihood(site);
+        let [curvatures, pulls, links] = self.density.trial.likelihood(site);
         let helps = if self.sites[site].prior.is_centred() {
             !is_pinned(&entries, curvatures)
         } else {
@@ -208,6 +260,7 @@ impl<'a> Fitter<'a> {
         helps.then(|| SiteMap {
             curvatures: curvatures.to_vec(),
             pulls: pulls.to_vec(),
+            links: links.to_vec(),
             cross: Vec::new(),
         })
     }
@@ -223,11 +276,7 @@ impl<'a> Fitter<'a> {
             cross::responses(&mut self.density, &self.position, &self.scales, &followed);
         for (site, map) in maps.iter_mut().enumerate() {
             let Some(map) = map else { continue };
-            let entries = self.density.trial.entries(site, &self.position);
-            // The change in pull that moves a mapped coordinate's centre by one.
-            let units: Vec<f64> = (entries.iter().zip(&map.curvatures))
-                .map(|(entry, &curvature)| entry.precision(curvature).sqrt() / entry.width)
-                .collect();
+            let units = self.units(site);
             let terms = responses.iter();
             map.cross = terms
                 .filter_map(|response| response.term(&self.coordinates[site], &units))
@@ -268,6 +317,10 @@ impl<'a> Fitter<'a> {
 }
 
 impl Entry {
+    fn effect(&self) -> f64 {
+        self.mean + self.width * self.standardized
+    }
+
     /// The posterior precision of the standardised coordinate.
     fn precision(&self, curvature: f64) -> f64 {
         1.0 + curvature * self.width * self.width

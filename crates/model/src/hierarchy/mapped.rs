@@ -33,8 +33,13 @@ impl MappedDensity {
     pub(super) fn new(original: &Model, sites: &[Site], map: &HierarchyMap) -> Option<Self> {
         let parts = original.parts();
         let position = Expr::concat(variables(parts));
+        let likelihood = |site: &Site, map: &SiteMap| {
+            let mut likelihood = map.likelihood(&position);
+            likelihood.pull += site.linked(parts, sites, &Expr::from(&map.links));
+            likelihood
+        };
         let sites: Vec<(&Site, Quadratic)> = (sites.iter().zip(&map.sites))
-            .filter_map(|(site, map)| Some((site, map.as_ref()?.likelihood(&position))))
+            .filter_map(|(site, map)| Some((site, likelihood(site, map.as_ref()?))))
             .collect();
         let model = Model::new(mapped_parts(parts, &map.warps, &sites)).ok()?;
         Some(Self {

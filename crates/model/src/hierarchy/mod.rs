@@ -56,6 +56,8 @@ pub struct HierarchyMap {
 struct SiteMap {
     curvatures: Vec<f64>,
     pulls: Vec<f64>,
+    /// The slope of `b` in the same entry of the partner site.
+    links: Vec<f64>,
     cross: Vec<CrossTerm>,
 }
 
@@ -136,7 +138,7 @@ impl SiteMap {
         let term_fits = |term: &CrossTerm| {
             term.slopes.len() == len && is_free.get(term.coordinate) == Some(&true)
         };
-        [self.curvatures.len(), self.pulls.len()] == [len; 2]
+        [self.curvatures.len(), self.pulls.len(), self.links.len()] == [len; 3]
             && self.curvatures.iter().all(|&curvature| curvature >= 0.0)
             && self.cross.iter().all(term_fits)
     }

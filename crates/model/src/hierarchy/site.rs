@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::prior::{self, Prior};
+use super::prior::{self, Prior, Shape};
 use crate::expr::{Kind, Op};
 use crate::graph::Listing;
 use crate::{Expr, Parts};
@@ -21,6 +21,9 @@ pub(super) struct Site {
     pub prior: Prior,
     pub offset: Expr,
     pub factor: Expr,
+    /// The nearest earlier site of its length. Their entries may pair up, as the intercept and the
+    /// slope of each group do.
+    pub partner: Option<usize>,
 }
 
 impl Site {
@@ -38,6 +41,14 @@ impl Site {
     /// Its share of the variable that holds its parameter's free coordinates.
     pub fn free(&self, parts: &Parts) -> Expr {
         (parts.parameters[self.prior.parameter].free).gather(&self.prior.entries)
+    }
+
+    /// `links` times its partner's effects, in the model's own coordinates.
+    pub fn linked(&self, parts: &Parts, sites: &[Self], links: &Expr) -> Expr {
+        let effects = |site: &Self| &site.offset + &site.factor * site.free(parts);
+        (self.partner).map_or_else(Expr::default, |partner| {
+            links.weight(effects(&sites[partner]))
+        })
     }
 
     /// The parameters that the prior scale of its effects depends on.
@@ -91,6 +102,16 @@ pub(super) fn find(parts: &Parts) -> Vec<Site> {
         waiting &= !(1 << family);
     }
     sites.retain(|site| site.prior.is_centred() || !site.factor.is_constant());
+    // Lognormal effects tend to multiply others, and a product is no straight line.
+    let is_additive = |site: &Site| site.len() > 1 && site.prior.shape != Shape::Lognormal;
+    for later in 0..sites.len() {
+        let own = &sites[later];
+        let pairs = |site: &Site| {
+            let alike = site.len() == own.len() && is_additive(site) && is_additive(own);
+            alike && site.prior.parameter != own.prior.parameter
+        };
+        sites[later].partner = sites[..later].iter().rposition(pairs);
+    }
     sites
 }
 
@@ -190,6 +211,7 @@ impl<'a> Graph<'a> {
             prior: prior.clone(),
             offset,
             factor,
+            partner: None,
         }
     }
 

@@ -12,7 +12,7 @@ use crate::{Executor, Expr, LogDensity, Model, ModelDensity, Program, gradient};
 pub(super) struct Trial {
     density: ModelDensity,
     executor: Executor,
-    /// The mapped position, the model's gradient, and each site's curvatures and pulls.
+    /// The mapped position, the model's gradient, and each site's likelihood.
     inputs: Vec<f64>,
     dimension: usize,
     /// How many entries the sites before each one have, and last, how many all have.
@@ -31,11 +31,16 @@ pub(super) struct Entry {
 impl Trial {
     /// Every site starts with no likelihood, which is its non-centred form.
     pub fn new(model: &Model, sites: &[Site]) -> Option<Self> {
-        let unknown = |site: &Site| Quadratic {
-            curvature: Expr::variable(site.len()),
-            pull: Expr::variable(site.len()),
+        let unknowns: Vec<[Expr; 3]> = (sites.iter())
+            .map(|site| std::array::from_fn(|_| Expr::variable(site.len())))
+            .collect();
+        let likelihood = |site: &Site, [curvature, pull, links]: &[Expr; 3]| Quadratic {
+            curvature: curvature.clone(),
+            pull: pull + site.linked(model.parts(), sites, links),
         };
-        let likelihoods: Vec<_> = sites.iter().map(|site| (site, unknown(site))).collect();
+        let likelihoods: Vec<_> = (sites.iter().zip(&unknowns))
+            .map(|(site, unknowns)| (site, likelihood(site, unknowns)))
+            .collect();
         let chart = Chart::new(model.parts(), &[], &likelihoods);
         let mapped = variables(model.parts());
         let slopes: Vec<Expr> = mapped.iter().map(|one| Expr::variable(one.len())).collect();
@@ -51,10 +56,9 @@ impl Trial {
             let columns = [&image.standardized, &conditional.mean, &conditional.width];
             outputs.extend(columns.map(|column| column.broadcast(image.coordinates.len())));
         }
-        let mut inputs = [mapped, slopes].concat();
+        let inputs = [mapped, slopes, unknowns.concat()].concat();
         let mut starts = vec![0];
-        for (site, Quadratic { curvature, pull }) in likelihoods {
-            inputs.extend([curvature, pull]);
+        for site in sites {
             starts.push(starts[starts.len() - 1] + site.len());
         }
         Some(Self {
@@ -67,10 +71,13 @@ impl Trial {
         })
     }
 
-    /// The curvatures and the pulls of a site.
-    pub fn likelihood(&mut self, site: usize) -> (&mut [f64], &mut [f64]) {
+    /// The curvatures, the pulls and the links of a site.
+    pub fn likelihood(&mut self, site: usize) -> [&mut [f64]; 3] {
         let (start, end) = (self.starts[site], self.starts[site + 1]);
-        self.inputs[2 * self.dimension..][2 * start..2 * end].split_at_mut(end - start)
+        let columns = &mut self.inputs[2 * self.dimension..][3 * start..3 * end];
+        let (curvatures, rest) = columns.split_at_mut(end - start);
+        let (pulls, links) = rest.split_at_mut(end - start);
+        [curvatures, pulls, links]
     }
 
     pub fn entries(&mut self, site: usize, mapped: &[f64]) -> Vec<Entry> {

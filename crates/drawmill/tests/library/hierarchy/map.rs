@@ -97,6 +97,20 @@ fn effects_under_a_normal_likelihood_become_standard_normal_at_every_scale() {
 }
 
 #[test]
+fn the_intercept_and_the_slope_of_each_group_become_independent() {
+    let model = models::varying_lines();
+    let mut density = mapped(&model);
+    for point in points(&model) {
+        let mut gradient = vec![0.0; 9];
+        density.log_density_and_gradient(&point, &mut gradient);
+        // The slopes are exact given the intercepts, whatever those and the spread are.
+        for (slope, coordinate) in gradient.iter().zip(&point).skip(5) {
+            assert!((slope + coordinate).abs() < 1e-8);
+        }
+    }
+}
+
+#[test]
 fn effects_follow_a_coefficient_that_they_can_make_up_for() {
     let model = build(|m| {
         let slope = m.param("slope", Normal::new(0, 5));

@@ -78,6 +78,18 @@ pub fn crossed() -> Model {
     })
 }
 
+/// An intercept and a slope for each group, which the data confound.
+pub fn varying_lines() -> Model {
+    build(|m| {
+        let spread = m.param("spread", LogNormal::new(2, 0.5));
+        let intercept = m.vector("intercept", 4, Normal::new(0, &spread));
+        let slope = spread * m.vector("slope", 4, Normal::new(0, 0.1));
+        let group = [0, 0, 1, 1, 2, 2, 3, 3];
+        let mean = intercept.gather(&group) + slope.gather(&group) * ERRORS;
+        m.observe("y", Normal::new(mean, 8), EFFECTS);
+    })
+}
+
 pub fn lognormal() -> Model {
     build(|m| {
         let (mu, tau) = (m.param("mu", Normal::new(0, 1)), scale(m, "tau"));
@@ -120,7 +132,7 @@ pub fn spline() -> Model {
     })
 }
 
-pub fn mappable() -> [(&'static str, Model); 9] {
+pub fn mappable() -> [(&'static str, Model); 10] {
     [
         ("centred schools", centred_schools()),
         ("strong data, non-centred", non_centred_schools(30.0)),
@@ -128,6 +140,7 @@ pub fn mappable() -> [(&'static str, Model); 9] {
         ("noisy counts", noisy_counts()),
         ("nested", nested()),
         ("crossed", crossed()),
+        ("varying lines", varying_lines()),
         ("lognormal", lognormal()),
         ("heavy-tailed", heavy_tailed()),
         ("in pieces", in_pieces()),
