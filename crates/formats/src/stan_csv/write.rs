@@ -47,8 +47,10 @@ impl ChainInfo<'_> {
 /// Readers take dots for indices, commas for columns and `__` for the sampler's own columns.
 pub(crate) fn check_name(variable: &Variable) -> Result<(), FileError> {
     let name = &variable.name;
-    let is_word = name.chars().all(|c| c.is_alphanumeric() || c == '_');
-    match is_word && !name.is_empty() && !name.ends_with("__") {
+    // A tuple's field is named like `pair:2`.
+    let is_part =
+        |part: &str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || c == '_');
+    match name.split(':').all(is_part) && !name.ends_with("__") {
         true => Ok(()),
         false => Err(FileError::Name(name.clone())),
     }

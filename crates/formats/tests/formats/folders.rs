@@ -113,9 +113,18 @@ fn a_lost_chain_is_an_error() {
 }
 
 #[test]
+fn the_field_of_a_tuple_is_saved_under_its_number() {
+    let parent = tempfile::tempdir().unwrap();
+    let mut table = small_table();
+    table.variables[0].name = "pair:2".to_owned();
+    let path = save(RunFolder::create(parent.path()).unwrap(), &table, true).unwrap();
+    assert_eq!(open(&path).unwrap().table, table);
+}
+
+#[test]
 fn names_that_readers_would_misread_are_refused() {
     let parent = tempfile::tempdir().unwrap();
-    for name in ["a,b", "a.1", "lp__", "=1+1", ""] {
+    for name in ["a,b", "a.1", "lp__", "=1+1", "", "a:"] {
         let mut table = small_table();
         table.variables[0].name = name.to_owned();
         let folder = RunFolder::create(parent.path()).unwrap();
