@@ -10,7 +10,9 @@ static POWER: Special = Special {
     partial: |arguments, value, index| {
         let (base, exponent) = (&arguments[0], &arguments[1]);
         match index {
-            0 => exponent.weight(base.pow(exponent - 1.0)),
+            // As for the square root, an infinite slope at 0 counts as none.
+            0 => (exponent.lt(1.0).weight(base.eq(0.0)))
+                .select(0.0, exponent.weight(base.pow(exponent - 1.0))),
             _ => value.weight(base.ln()),
         }
     },

@@ -181,7 +181,8 @@ impl Op {
             (Self::Div, 0) => 1.0 / &arguments[1],
             (Self::Div, _) => return -adjoint.weight(value).weight(1.0 / &arguments[1]),
             (Self::Abs, _) => a.sign(),
-            (Self::Sqrt, _) => 0.5 / value,
+            // A root that stays at 0, such as a point's distance from itself, must add no NaN.
+            (Self::Sqrt, _) => value.select(0.5 / value, 0.0),
             (Self::Exp, _) => value.clone(),
             (Self::ExpM1, _) => a.exp(),
             (Self::Ln, _) => 1.0 / a,

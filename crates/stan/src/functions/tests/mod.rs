@@ -1,5 +1,7 @@
 //! Every built-in function against known values, both on numbers and as part of a graph.
 
+mod edges;
+
 use std::path::Path;
 
 use drawmill_model::{Expr, Generator, evaluate, gradient};
