@@ -2,13 +2,16 @@
 
 use std::time::Instant;
 
-use drawmill_diagnostics::{Problem, ProblemKind};
+use drawmill_diagnostics::{Problem, ProblemKind, Role, Summary};
 use drawmill_samplers::{Observer, Outcome, Settings};
 
 use super::launch::Launch;
 use super::record::Recorder;
 use super::stopping::{Length, Stopping};
 use crate::{Error, Fit, Seconds};
+
+/// Beyond this magnitude, or below its inverse, a low power of a parameter overflows.
+const EXTREME: f64 = 1e70;
 
 /// What the caller asked for.
 pub(super) struct Request {
@@ -61,6 +64,9 @@ pub(super) fn drive(
     };
 
     launch.place_divergences(&mut summary.verdict);
+    let rejections = recorder.rejections();
+    let overflow = held_by_overflow(&summary).filter(|_| rejections > 0);
+    summary.verdict.problems.extend(overflow);
     let complete = outcome == Outcome::Complete;
     let problems = [
         cancelled(complete),
@@ -82,7 +88,6 @@ pub(super) fn drive(
                 }),
         );
     let between = |from: Instant, to: Instant| (to - from).as_secs_f64();
-    let rejections = recorder.rejections();
     let (posterior, positions) = recorder.finish();
     Ok(Fit {
         posterior,
@@ -114,5 +119,24 @@ fn cancelled(complete: bool) -> Option<Finding> {
             "The run was stopped before its end.".into(),
             "Let it finish.",
         )
+    })
+}
+
+/// Overflow looks like an edge of the support, and chains that run into it mix well against it.
+fn held_by_overflow(summary: &Summary) -> Option<Problem> {
+    let is_extreme = |value: f64| value != 0.0 && value.abs().max(1.0 / value.abs()) > EXTREME;
+    let mut rows = summary.variables.iter();
+    let row = rows.find(|row| row.role == Role::Parameter && is_extreme(row.median))?;
+    Some(Problem {
+        kind: ProblemKind::Other,
+        variables: vec![row.name.clone()],
+        finding: format!(
+            "`{}` has run away to {:.0e}, where overflow holds it, so the posterior is probably \
+             improper.",
+            row.name, row.median
+        ),
+        advice: "Look for data that the model fits exactly, or give it a prior that keeps it from \
+                 zero and infinity."
+            .into(),
     })
 }

@@ -259,3 +259,16 @@ fn a_gradient_allocates_nothing() {
     );
     assert!(before > at_start && ALLOCATIONS.get() == before);
 }
+
+#[test]
+fn an_improper_posterior_that_only_overflow_holds_does_not_pass() {
+    let model = Model::build(|m| {
+        let sigma = m.param("sigma", Exponential::new(1));
+        m.observe("y", Normal::new(1, sigma), [1.0; 20]);
+    })
+    .unwrap();
+    let fit = sample(&model).seed(1).run().unwrap();
+    assert!(!fit.passed());
+    let mut problems = fit.summary().verdict.problems.iter();
+    assert!(problems.any(|problem| problem.finding.starts_with("`sigma` has run away")));
+}
