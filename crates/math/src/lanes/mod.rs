@@ -61,6 +61,9 @@ pub trait Vector: Lanes {
     fn to_array(self) -> [f64; WIDTH];
     /// The sum of the lanes, added in a fixed order.
     fn total(self) -> f64;
+    /// Runs `work`, an `#[inline(always)]` closure, on the same instructions in a stack frame of its
+    /// own. An unoptimised build never reuses stack, so a large kernel would overflow it in one frame.
+    fn apart(self, work: impl FnOnce());
 }
 
 /// A computation to be compiled once for each set of vector instructions.

@@ -172,4 +172,9 @@ impl<S: Simd> Vector for Wide<S> {
     fn total(self) -> f64 {
         self.0.reduce_sum()
     }
+
+    #[inline(always)]
+    fn apart(self, work: impl FnOnce()) {
+        self.0.simd.vectorize(work);
+    }
 }

@@ -124,9 +124,18 @@ impl Expr {
             Some(-0.5) => Some(1.0 / self.sqrt()),
             Some(-1.0) => Some(1.0 / self),
             Some(-2.0) => Some(1.0 / self.square()),
-            _ => None,
+            _ => self.pow_by_logarithm(&exponent),
         };
         cheap.unwrap_or_else(|| POWER.apply([self.clone(), exponent]))
+    }
+
+    /// A column of powers on vector instructions, where no negative base can have a whole exponent.
+    fn pow_by_logarithm(&self, exponent: &Self) -> Option<Self> {
+        let column = self.len().max(exponent.len()) > 1;
+        let unknown = !(self.is_constant() && exponent.is_constant());
+        let fractions = |values: &[f64]| values.iter().all(|value| value.fract().abs() > 0.0);
+        (column && unknown && (self.range().0 >= 0.0 || exponent.values().is_some_and(fractions)))
+            .then(|| exponent.weight(self.ln()).exp())
     }
 
     /// The absolute value.

@@ -80,7 +80,7 @@ impl<V: Vector> Tile<V> {
                 Tiled::Map { op, ref from, to } => specialise!(
                     op,
                     function => self.special(function, from, to),
-                    fixed => self.map(fixed, from, to)
+                    fixed => self.zero.apart(#[inline(always)] || self.map(fixed, from, to))
                 ),
                 Tiled::Gather {
                     from,

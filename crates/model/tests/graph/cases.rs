@@ -111,6 +111,14 @@ fn zero_times_the_logarithm_of_zero_is_zero() {
 }
 
 #[test]
+fn powers_are_right_at_a_zero_and_at_a_negative_base() {
+    let of_data = |x: &Expr| Expr::from([0.0, 1.0]).pow(x);
+    assert_eq!(compiled(&of_data, &[2.0]), [1.0, 0.0]);
+    let whole = |x: &Expr| x.pow([0.0, 5.0]);
+    assert_eq!(compiled(&whole, &[-2.0]), [-31.0, 80.0]);
+}
+
+#[test]
 fn a_log_sum_takes_negative_infinity() {
     let function = |x: &Expr| {
         let nothing = x.gt(5.0).ln();
