@@ -118,7 +118,7 @@ impl Kernel for Map<'_> {
         let [a, b, c] = self.arguments;
         for (row, entry) in self.output.iter_mut().enumerate() {
             let at = |column: &[f64]| column[row.min(column.len() - 1)];
-            *entry = self.op.apply_scalar(at(a), at(b), at(c));
+            *entry = self.op.apply(at(a), at(b), at(c));
         }
     }
 }

@@ -4,6 +4,7 @@ mod convert;
 mod elementwise;
 mod error;
 mod fold;
+pub(crate) mod formula;
 mod node;
 mod op;
 mod operation;
@@ -25,7 +26,7 @@ pub use require::Domain;
 
 pub(crate) use error::{in_row, number};
 pub(crate) use node::{Indices, Kind, Node};
-pub(crate) use op::{Op, specialise};
+pub(crate) use op::Op;
 
 /// The most entries that one expression may have, so that an index fits 32 bits.
 pub const MAX_LEN: usize = 1 << 30;

@@ -1,10 +1,9 @@
-//! The elementwise operations: each one's value and its derivatives.
+//! The elementwise operations: their meanings and their derivatives.
 
 use std::hash::{Hash, Hasher};
 
-use drawmill_math::lanes::{self, Lanes};
-
 use super::Expr;
+use super::formula::{Formula, specialise};
 
 /// A scalar function of up to three arguments, applied entry by entry.
 ///
@@ -109,51 +108,9 @@ pub(crate) enum Op {
 }
 
 impl Op {
-    /// The value of any operation but a special function, which has no vector form.
     #[inline(always)]
-    pub fn apply<L: Lanes>(self, a: L, b: L, c: L) -> L {
-        let (zero, one) = (a.splat(0.0), a.splat(1.0));
-        match self {
-            Self::Add => a + b,
-            Self::Sub => a - b,
-            Self::Mul => a * b,
-            Self::Div => a / b,
-            Self::Neg => -a,
-            Self::Weight => L::select(a.equals(zero), zero, a * b),
-            Self::Abs => a.abs(),
-            Self::Sqrt => a.sqrt(),
-            Self::Exp => lanes::exp(a),
-            Self::ExpM1 => lanes::exp_m1(a),
-            Self::Ln => lanes::ln(a),
-            Self::Ln1p => lanes::ln_1p(a),
-            Self::Ln1pSquare => {
-                let huge = a.splat(1e150).less(a.abs());
-                lanes::ln_1p(L::select(huge, a.abs(), a * a)) * L::select(huge, one + one, one)
-            }
-            Self::Decay => lanes::decay(a),
-            Self::Softplus => lanes::softplus(a, b),
-            Self::Logistic => lanes::logistic(a, b),
-            Self::LnAddExp => L::select(a.less(b), b, a) + lanes::softplus(zero, c),
-            Self::Gap => L::select(a.equals(b), zero, a - b),
-            Self::Less => L::select(a.less(b), one, zero),
-            Self::AtMost => L::select(a.at_most(b), one, zero),
-            Self::Equal => L::select(a.equals(b), one, zero),
-            Self::Select => L::select(a.equals(zero), c, b),
-            Self::Within => L::select(b.at_most(a) & a.at_most(c), a, a.splat(f64::NAN)),
-            Self::MulAdd => a.mul_add(b, c),
-            Self::WeightAdd => a.mul_add(L::select(a.equals(zero), zero, b), c),
-            Self::MulSub => (-a).mul_add(b, c),
-            Self::WeightSub => (-a).mul_add(L::select(a.equals(zero), zero, b), c),
-            Self::Special(_) => a.splat(f64::NAN),
-        }
-    }
-
-    #[inline(always)]
-    pub fn apply_scalar(self, a: f64, b: f64, c: f64) -> f64 {
-        match self {
-            Self::Special(function) => (function.evaluate)(a, b, c),
-            _ => self.apply(a, b, c),
-        }
+    pub fn apply(self, a: f64, b: f64, c: f64) -> f64 {
+        specialise!(self, function => (function.evaluate)(a, b, c), Fixed => Fixed::apply(a, b, c))
     }
 
     /// Whether the value has a derivative in the argument at `index` that can differ from zero.
@@ -229,24 +186,3 @@ impl Op {
         }
     }
 }
-
-/// Evaluates `$plain` with `$fixed` bound to a constant operation, in one arm for each, so that the
-/// choice among them is made outside it.
-macro_rules! specialise {
-    ($op:expr, $special:pat => $scalar:expr, $fixed:ident => $plain:expr) => {
-        specialise!(@arms $op, $special => $scalar, $fixed => $plain, Add, Sub, Mul, Div, Neg, Weight, Abs,
-            Sqrt, Exp, ExpM1, Ln, Ln1p, Ln1pSquare, Decay, Softplus, Logistic, LnAddExp, Gap, Less, AtMost, Equal,
-            Select, Within, MulAdd, WeightAdd, MulSub, WeightSub)
-    };
-    (@arms $op:expr, $special:pat => $scalar:expr, $fixed:ident => $plain:expr, $($name:ident),*) => {
-        match $op {
-            Op::Special($special) => $scalar,
-            $(Op::$name => {
-                let $fixed = Op::$name;
-                $plain
-            })*
-        }
-    };
-}
-
-pub(crate) use specialise;

@@ -15,7 +15,8 @@ use super::Program;
 use super::instruction::{Address, Block, Scalar, Space, Step, TILE};
 use super::memory::Line;
 use super::tile::Tile;
-use crate::expr::{Op, Operation, Scratch, specialise};
+use crate::expr::formula::{Formula, specialise};
+use crate::expr::{Operation, Scratch};
 
 /// The memory that one thread needs to run a [`Program`].
 pub struct Executor {
@@ -166,7 +167,7 @@ unsafe fn run_scalars(scalars: &[Scalar], spaces: Spaces) {
             last = specialise!(
                 scalar.op,
                 function => (function.evaluate)(read(0), read(1), read(2)),
-                fixed => fixed.apply(read(0), read(1), read(2))
+                Fixed => Fixed::apply(read(0), read(1), read(2))
             );
             *spaces.own(scalar.to) = last;
         }

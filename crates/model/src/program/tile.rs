@@ -6,11 +6,12 @@
 //! Each function here needs what the executor guarantees: that the operands are those of a block
 //! which has the tile's rows.
 
-use drawmill_math::lanes::{Vector, WIDTH};
+use drawmill_math::lanes::{Lanes, Vector, WIDTH};
 
 use super::executor::Spaces;
 use super::instruction::{Address, Groups, Operand, Run, Space, TILE, Tiled, Tiles, Totals};
-use crate::expr::{Op, Special, specialise};
+use crate::expr::Special;
+use crate::expr::formula::{Formula, MulAdd, WeightAdd, specialise};
 
 /// Vectors that a matrix product keeps in registers, to hide the latency of its additions.
 const AT_ONCE: usize = 4;
@@ -58,6 +59,16 @@ impl<V: Vector> Column<V> {
     }
 }
 
+/// The step of a plain sum.
+struct Accumulate;
+
+impl Formula for Accumulate {
+    #[inline(always)]
+    fn apply<L: Lanes>(value: L, _: L, sum: L) -> L {
+        value + sum
+    }
+}
+
 impl<V: Vector> Tile<V> {
     #[inline(always)]
     pub fn new(spaces: Spaces, zero: V, start: usize, all_rows: usize) -> Self {
@@ -80,7 +91,7 @@ impl<V: Vector> Tile<V> {
                 Tiled::Map { op, ref from, to } => specialise!(
                     op,
                     function => self.special(function, from, to),
-                    fixed => self.zero.apart(#[inline(always)] || self.map(fixed, from, to))
+                    Fixed => self.zero.apart(#[inline(always)] || self.map::<Fixed>(from, to))
                 ),
                 Tiled::Gather {
                     from,
@@ -93,17 +104,17 @@ impl<V: Vector> Tile<V> {
                     addend,
                     to,
                 } => self.product(matrix, vector, addend, to),
-                Tiled::Sum { from, totals } => self.sum(Op::Add, [from, from], totals),
+                Tiled::Sum { from, totals } => self.sum::<Accumulate>([from, from], totals),
                 Tiled::Dot {
                     weighted: false,
                     from,
                     totals,
-                } => self.sum(Op::MulAdd, from, totals),
+                } => self.sum::<MulAdd>(from, totals),
                 Tiled::Dot {
                     weighted: true,
                     from,
                     totals,
-                } => self.sum(Op::WeightAdd, from, totals),
+                } => self.sum::<WeightAdd>(from, totals),
                 Tiled::Scatter {
                     from,
                     ref groups,
@@ -150,7 +161,7 @@ impl<V: Vector> Tile<V> {
     }
 
     #[inline(always)]
-    unsafe fn map(self, op: Op, from: &[Operand; 3], to: Operand) {
+    unsafe fn map<F: Formula>(self, from: &[Operand; 3], to: Operand) {
         let (a, b, c) = (
             self.column(from[0]),
             self.column(from[1]),
@@ -162,7 +173,7 @@ impl<V: Vector> Tile<V> {
             unsafe {
                 to.set(
                     vector,
-                    op.apply(a.get(vector), b.get(vector), c.get(vector)),
+                    F::apply(a.get(vector), b.get(vector), c.get(vector)),
                 )
             };
         }
@@ -260,21 +271,17 @@ impl<V: Vector> Tile<V> {
         }
     }
 
-    /// Adds up the first column if `op` is `Add`, and the products of both if it is a fused one.
+    /// Folds two columns with `F`, whose third argument is the sum so far.
     #[inline(always)]
-    unsafe fn sum(self, op: Op, from: [Operand; 2], totals: Totals) {
+    unsafe fn sum<F: Formula>(self, from: [Operand; 2], totals: Totals) {
         let (a, b) = (self.column(from[0]), self.column(from[1]));
-        let plain = matches!(op, Op::Add);
         // SAFETY: within the tile.
         unsafe {
             // Each tile starts afresh, so that its additions overlap with the last tile's and
             // rounding errors grow more slowly.
-            let mut sum = a.tail(self.rows);
-            if !plain {
-                sum = op.apply(sum, b.tail(self.rows), self.zero);
-            }
+            let mut sum = F::apply(a.tail(self.rows), b.tail(self.rows), self.zero);
             for vector in 0..self.vectors - 1 {
-                sum = op.apply(a.get(vector), if plain { sum } else { b.get(vector) }, sum);
+                sum = F::apply(a.get(vector), b.get(vector), sum);
             }
             self.suspend(totals, 0, self.resume(totals, 0) + sum);
         }
