@@ -177,7 +177,7 @@ pub struct Sampling {
     #[arg(long, value_name = "FILE")]
     pub init: Option<PathBuf>,
     /// The kernel; auto picks the fastest for the posterior's shape
-    #[arg(long, value_name = "NAME", default_value = "auto")]
+    #[arg(long, value_name = "NAME", default_value = "auto", ignore_case = true)]
     pub sampler: Sampler,
 }
 

@@ -61,6 +61,7 @@ impl Fit {
             seed: Some(self.seed()),
             gradients: Some(self.gradients),
             rejections: Some(self.rejections),
+            dropped_rows: None,
             seconds: Some(self.seconds),
             probabilities: Vec::new(),
         }

@@ -27,6 +27,9 @@ pub struct Overview {
     /// The kept transitions that met a region of zero density.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rejections: Option<usize>,
+    /// The rows of the data that were dropped for missing values, if any were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dropped_rows: Option<usize>,
     /// Where the time went.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seconds: Option<Seconds>,

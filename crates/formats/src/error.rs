@@ -28,7 +28,7 @@ pub enum FileError {
         cause: io::Error,
     },
     /// Writing would have destroyed something.
-    #[error("{} is in use and is never overwritten; choose another path, or delete it", .0.display())]
+    #[error("{} is in use and is never overwritten; choose a new path", .0.display())]
     Exists(PathBuf),
     /// The contents are not what the format requires.
     #[error("{}{}: {cause}", path.display(), line.map_or(String::new(), |n| format!(", line {n}")))]

@@ -52,6 +52,7 @@ pub fn sample(arguments: &Sample, json: bool) -> Result<Report, Failure> {
     let saved = fit.save_with(folder, source)?;
 
     let mut overview = fit.overview();
+    overview.dropped_rows = Some(stan.data().dropped_rows()).filter(|&rows| rows > 0);
     overview.probabilities = probabilities(&events, &fit);
     if let Some(seconds) = &mut overview.seconds {
         seconds.prepare += loading;

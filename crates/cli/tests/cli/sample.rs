@@ -135,6 +135,10 @@ fn missing_cells_are_refused_or_dropped_on_request() {
         .refuses(&["gaps.csv", "line 528", "--missing drop"]);
     let dropped = desk.run(&format!("{line} --missing drop --json")).exits(0);
     assert_holds(&dropped.stderr, &["dropped 1 of 527 rows"]);
+    assert_eq!(dropped.json()["dropped_rows"], 1);
+    assert_eq!(desk.json("summary runs/wages-1")["dropped_rows"], 1);
+    desk.run("summary runs")
+        .refuses(&["name one, such as", "wages-1"]);
     assert_eq!(
         dropped.json()["variables"],
         desk.json(&format!("{WAGES} --seed 1"))["variables"]

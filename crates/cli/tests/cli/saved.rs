@@ -84,6 +84,8 @@ fn exports_hold_every_draw_and_the_data() {
     assert_eq!(array("posterior/effect_dim_0")["dtype"], "<U1");
     assert_eq!(array("observed_data/school")["dtype"], "<i8");
     assert_eq!(array("observed_data/estimate")["dtype"], "<f8");
+    desk.run("export a --table a/all.csv")
+        .refuses(&["write the table elsewhere"]);
     desk.run("export a --table a.csv")
         .refuses(&["never overwritten"]);
 }

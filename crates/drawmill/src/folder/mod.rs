@@ -21,6 +21,8 @@ struct Record {
     supports: Vec<Support>,
     gradients: u64,
     rejections: usize,
+    #[serde(default)]
+    dropped_rows: usize,
     /// Up to the start of saving.
     seconds: Seconds,
     /// The verdict's problems that the draws alone do not show.

@@ -37,6 +37,10 @@ impl SavedFit {
 
     /// Reads Stan CSV files with one chain in each, whichever sampler wrote them.
     pub fn from_chains(paths: &[impl AsRef<Path> + Sync]) -> Result<Self, Error> {
+        if let Some(folder) = paths.iter().map(AsRef::as_ref).find(|path| path.is_dir()) {
+            let cause = "this is a folder; give one run folder, or one CSV file for each chain";
+            return Err(malformed(folder, cause).into());
+        }
         Ok(Self::new(formats::read_chains(paths)?, None))
     }
 
@@ -84,6 +88,9 @@ impl SavedFit {
             seed: self.seed,
             gradients: record.map(|record| record.gradients),
             rejections: record.map(|record| record.rejections),
+            dropped_rows: record
+                .map(|record| record.dropped_rows)
+                .filter(|&rows| rows > 0),
             seconds: record.map(|record| record.seconds),
             probabilities: Vec::new(),
         })
@@ -98,6 +105,11 @@ impl SavedFit {
 
     /// Writes all chains to one new CSV file, for R's posterior package.
     pub fn export_table(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        if path.parent().is_some_and(SavedRun::<Record>::is_at) {
+            let cause = "other tools take each CSV file in a run folder for a chain; write the table elsewhere";
+            return Err(malformed(path, cause).into());
+        }
         Ok(formats::export_table(path, self.table())?)
     }
 }
@@ -119,26 +131,36 @@ fn problem(remark: &Remark) -> Problem {
     }
 }
 
+fn malformed(path: &Path, cause: impl Into<String>) -> FileError {
+    FileError::Malformed {
+        path: path.to_owned(),
+        line: None,
+        cause: cause.into(),
+    }
+}
+
 /// The CSV files in a folder, with `chain_2` before `chain_10`.
 fn csv_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
-    let path = folder.to_owned();
     let entries = fs::read_dir(folder).and_then(|entries| entries.map(|e| Ok(e?.path())).collect());
-    let mut files: Vec<PathBuf> = match entries {
-        Ok(files) => files,
-        Err(cause) => return Err(FileError::Read { path, cause }),
-    };
-    files.retain(|file| {
-        file.extension()
+    let mut paths: Vec<PathBuf> = entries.map_err(|cause| FileError::Read {
+        path: folder.to_owned(),
+        cause,
+    })?;
+    paths.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
+    let is_csv = |path: &PathBuf| {
+        path.extension()
             .is_some_and(|end| end.eq_ignore_ascii_case("csv"))
-    });
-    files.sort_by_key(|file| (file.as_os_str().len(), file.clone()));
-    if files.is_empty() {
-        let cause = "this folder holds neither a run nor Stan CSV files".to_owned();
-        return Err(FileError::Malformed {
-            path,
-            line: None,
-            cause,
-        });
+    };
+    let (files, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(is_csv);
+    if !files.is_empty() {
+        return Ok(files);
     }
-    Ok(files)
+    let cause = match others.iter().rfind(|path| SavedRun::<Record>::is_at(path)) {
+        Some(run) => format!(
+            "this folder holds runs; name one, such as {}",
+            run.display()
+        ),
+        None => "this folder holds neither a run nor Stan CSV files".to_owned(),
+    };
+    Err(malformed(folder, cause))
 }

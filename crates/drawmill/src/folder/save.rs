@@ -62,8 +62,6 @@ impl Fit {
             sampling_seconds: self.seconds.sampling,
             complete: self.complete,
         };
-        let mut record = self.record();
-        record.seconds.prepare += source.seconds;
         Ok(folder.save(&RunContents {
             info,
             table: self.table(),
@@ -74,17 +72,20 @@ impl Fit {
                 settings: &self.settings,
                 length: self.length,
                 method: tuning.map(|tuning| tuning.method),
-                record,
+                record: self.record(source),
             },
         })?)
     }
 
-    fn record(&self) -> Record {
+    fn record(&self, source: Source) -> Record {
+        let mut seconds = self.seconds;
+        seconds.prepare += source.seconds;
         Record {
             supports: self.posterior.supports.clone(),
             gradients: self.gradients,
             rejections: self.rejections,
-            seconds: self.seconds,
+            dropped_rows: source.data.map_or(0, BoundData::dropped_rows),
+            seconds,
             problems: remarks(&self.summary.verdict.problems),
             notes: remarks(&self.summary.verdict.notes),
         }

@@ -90,6 +90,7 @@ impl<'a> Binding<'a> {
         let rows = Arc::new(table.read(header, &mut columns, self.data.missing)?);
         if !rows.dropped.is_empty() {
             (self.check_alignment(&columns)).map_err(|fault| table.place().error(fault))?;
+            self.bound.dropped_rows += rows.dropped.len();
             self.bound.notes.push(dropped_note(&table.name, &rows));
         }
         for column in columns {
@@ -186,11 +187,32 @@ impl<'a> Binding<'a> {
                 self.bound.set(&declaration.name, codes, origin);
                 self.bound.mark_coded(&declaration.name, key);
             }
+            self.check_label_count(key, levels.len(), &reason)?;
             self.infer(key, levels.len(), reason);
             self.note_order(key, &levels);
             self.bound.labels.insert(key.to_owned(), levels);
         }
         Ok(())
+    }
+
+    /// With a level missing from the table, every label after it would take another's code.
+    fn check_label_count(&self, count: &str, labels: usize, reason: &str) -> Result<(), DataError> {
+        let scalar = self
+            .bound
+            .array(count)
+            .filter(|array| array.shape().is_empty());
+        match scalar.map(|array| array.values()[0]) {
+            Some(given) if given != labels as f64 => {
+                let reason = reason.to_owned();
+                let fault = DataFault::LabelCount {
+                    given,
+                    reason,
+                    labels,
+                };
+                Err(self.bound.place(count, 0).error(fault))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Data with one value for each label has no labels of its own, so its order cannot be checked.
@@ -224,10 +246,18 @@ impl<'a> Binding<'a> {
             }
         }
         let counts: Vec<_> = (groups.into_iter())
-            .filter_map(|(name, (columns, place))| Some((name, group_count(&columns)?, place)))
+            .map(|(name, (columns, place))| (name, group_count(&columns), place))
             .collect();
         for (name, count, place) in counts {
-            self.infer(name, count, format!("the number of groups in {place}"));
+            if let Some(count) = count {
+                self.infer(name, count, format!("the number of groups in {place}"));
+            } else {
+                let advice = format!(
+                    "{place} does not hold all of 1 to {name}; number the groups from 1 with no \
+                     gaps, write them as text such as g17, or give {name} with --set"
+                );
+                self.bound.advice.insert(name.to_owned(), advice);
+            }
         }
     }
 }
@@ -240,7 +270,7 @@ fn group_count(columns: &[&[f64]]) -> Option<usize> {
         *occurs.get_mut(value as usize)? = true;
     }
     let largest = occurs.iter().rposition(|&seen| seen)?;
-    (occurs[1..=largest].iter().all(|&seen| seen)).then_some(largest)
+    (!occurs[0] && occurs[1..=largest].iter().all(|&seen| seen)).then_some(largest)
 }
 
 fn dropped_note(source: &str, rows: &Rows) -> String {

@@ -25,6 +25,9 @@ pub struct BoundData {
     offered: Vec<(String, Vec<String>)>,
     pub(super) labels: BTreeMap<String, Vec<String>>,
     pub(super) notes: Vec<String>,
+    pub(super) dropped_rows: usize,
+    /// For some absent variables, why they could not be inferred.
+    pub(super) advice: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug)]
@@ -177,6 +180,11 @@ impl BoundData {
         &self.notes
     }
 
+    /// How many rows of the tables were dropped for missing values.
+    pub fn dropped_rows(&self) -> usize {
+        self.dropped_rows
+    }
+
     /// The name and value of each variable that has one, in the order of the declarations.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Array)> {
         (self.names.iter()).filter_map(|name| Some((name.as_str(), self.array(name)?)))
@@ -201,9 +209,17 @@ impl BoundData {
         }
         let unused = (self.offered.iter().flat_map(|(_, names)| names))
             .filter(|offered| !self.kinds.contains_key(*offered));
-        hint += &match nearest(name, unused.map(String::as_str)) {
-            Some(near) => format!("; should `{}` be named `{name}`?", text::excerpt(near)),
-            None => "; add it to a data file, or give it with --set NAME=VALUE".to_owned(),
+        hint += &match (
+            self.advice.get(name),
+            nearest(name, unused.map(String::as_str)),
+        ) {
+            (Some(advice), _) => format!("; {advice}"),
+            (_, Some(near)) => format!("; should `{}` be named `{name}`?", text::excerpt(near)),
+            _ => match &self.offered[..] {
+                [] => "; give it with --data FILE or --set NAME=VALUE".to_owned(),
+                [(source, _)] => format!("; add it to {source}"),
+                _ => "; add it to one of those files".to_owned(),
+            },
         };
         let name = name.to_owned();
         Place::new("the data").error(DataFault::Absent { name, hint })

@@ -82,7 +82,7 @@ pub enum DataFault {
     NotText,
     #[error("R's dump format is not read; write the data with cmdstanr::write_stan_json()")]
     RDump,
-    #[error("not valid JSON: {0}")]
+    #[error("not valid JSON data: {0}")]
     Syntax(String),
     #[error("expected NAME=VALUE with a number or an array, such as N=10 or y=[1.5,2]")]
     Assignment,
@@ -121,6 +121,15 @@ pub enum DataFault {
     TotalRow(String),
     #[error("the columns of `{name}` must be numbered with no gaps or repeats, but are {columns}")]
     ColumnNumbers { name: String, columns: String },
+    #[error(
+        "the value is {given}, but {reason} is {labels}, so the codes would not mean what the \
+         model takes them to; leave the value out, or number the groups yourself"
+    )]
+    LabelCount {
+        given: f64,
+        reason: String,
+        labels: usize,
+    },
     #[error("the model declares one number, but the rows of this column differ")]
     NotConstant,
     #[error(

@@ -87,7 +87,12 @@ fn text_is_not_coded_into_a_zero_one_outcome() {
 #[test]
 fn numbered_groups_give_their_count_only_without_gaps() {
     assert_eq!(values(&groups("g\n2\n1\n3\n2\n").unwrap(), "J", &[]), [3.0]);
-    assert!(!groups("g\n1\n3\n3\n").unwrap().contains("J"));
+    for text in ["g\n1\n3\n3\n", "g\n0\n1\n2\n"] {
+        assert_says(
+            groups(text).unwrap().get("J", &[]),
+            &["number the groups from 1"],
+        );
+    }
     let trials = bind(
         "g.csv",
         "y\n1\n2\n",
@@ -111,5 +116,19 @@ fn data_for_each_label_is_told_the_order_it_must_have() {
     assert_eq!(
         bound.notes(),
         ["`u` must follow the sorted order of the labels: a, b"]
+    );
+}
+
+#[test]
+fn a_stated_level_count_must_agree_with_the_labels() {
+    let (mut data, declarations) = (
+        data(&[("g.csv", "g\nb\na\n")]),
+        [int("J", &[]), bounded("g", "1", "J")],
+    );
+    assert!(data.insert("J", 2).bind(&declarations).is_ok());
+    let bound = data.insert("J", 5).bind(&declarations);
+    assert_says(
+        bound,
+        &["`J`: the value is 5", "labels in g.csv, column `g` is 2"],
     );
 }
