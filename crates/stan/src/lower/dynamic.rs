@@ -28,10 +28,26 @@ pub enum Decisions {
     Replayed(std::vec::IntoIter<Item>),
 }
 
+/// Names a statement of a program that is kept alive. Its span would not do, since `real a, b;` is two statements.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct StatementId {
+    span: Span,
+    address: usize,
+}
+
+impl StatementId {
+    pub fn of(statement: &Statement) -> Self {
+        Self {
+            span: statement.span,
+            address: std::ptr::from_ref(statement).addr(),
+        }
+    }
+}
+
 /// A statement with all that it needs but the values that depend on parameters.
 struct Deferred {
     unit: Arc<Unit>,
-    span: Span,
+    statement: StatementId,
     /// The variables that it uses. Each of their fields is an input, and so is the log density before it.
     used: Vec<(Slot, Value)>,
     /// The variables whose entries are the output, before what it adds to the log density.
@@ -104,7 +120,7 @@ impl<'p> Evaluator<'p> {
             + 1;
         let deferred = Deferred {
             unit: unit.clone(),
-            span: statement.span,
+            statement: StatementId::of(statement),
             used,
             written: written.clone(),
         };
@@ -141,16 +157,20 @@ impl Deferred {
             .iter()
             .chain(&self.unit.tree.model)
         {
-            if statement.span.range().contains(&self.span.range().start) {
+            if statement
+                .span
+                .range()
+                .contains(&self.statement.span.range().start)
+            {
                 walk(Node::Statement(statement), &mut |node| match node {
-                    Node::Statement(inner) if inner.span == self.span => {
+                    Node::Statement(inner) if StatementId::of(inner) == self.statement => {
                         found = found.or(Some(inner))
                     }
                     _ => {}
                 });
             }
         }
-        found.expect("the span is a statement's")
+        found.expect("the statement is one of this program")
     }
 
     /// The output, from one column for each input.

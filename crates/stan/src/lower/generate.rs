@@ -160,6 +160,6 @@ impl Generate for Generated {
         output: &mut [f64],
     ) -> Result<(), String> {
         self.run(draw, generator, output)
-            .map_err(|error| error.into_cause(&self.unit.source))
+            .map_err(|error| error.in_one_line(&self.unit.source))
     }
 }

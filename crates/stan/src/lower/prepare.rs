@@ -7,12 +7,13 @@ use drawmill_model::{Derived, Explain, Generator, Model, Parameter, Parts};
 use rand::SeedableRng;
 use rustc_hash::FxHashSet;
 
+use super::dynamic::StatementId;
 use super::generate::Generated;
 use super::item::Item;
 use super::{Evaluator, Settings, Unit, Variable, report};
 use crate::check::tree::{Declaration, Statement, StatementKind};
 use crate::error::{Error, ErrorKind, Result};
-use crate::source::Span;
+
 use crate::value::{Value, valid};
 
 /// Keeps the random numbers of the transformed data apart from those of the chains, which have the same seed.
@@ -92,9 +93,9 @@ fn lower_model<'p>(unit: &'p Arc<Unit>, start: &Evaluator<'p>) -> Result<Evaluat
         match outcome {
             Err(error) if error.is_not_known() => match path
                 .iter()
-                .rfind(|span| !dynamic.contains(*span))
+                .rfind(|id| !dynamic.contains(*id))
             {
-                Some(&span) => drop(dynamic.insert(span)),
+                Some(&id) => drop(dynamic.insert(id)),
                 None => return Err(error.help("move this declaration and its uses inside braces")),
             },
             outcome => {
@@ -108,9 +109,9 @@ fn lower_model<'p>(unit: &'p Arc<Unit>, start: &Evaluator<'p>) -> Result<Evaluat
 /// One attempt at the transformed parameters and the model.
 struct Lowering<'a> {
     unit: &'a Arc<Unit>,
-    dynamic: &'a FxHashSet<Span>,
+    dynamic: &'a FxHashSet<StatementId>,
     /// The running statement, after the braces around it.
-    path: &'a mut Vec<Span>,
+    path: &'a mut Vec<StatementId>,
 }
 
 impl<'p> Evaluator<'p> {
@@ -151,11 +152,10 @@ impl<'p> Evaluator<'p> {
 
     fn lower_all(&mut self, statements: &'p [Statement], lowering: &mut Lowering) -> Result<()> {
         for statement in statements {
-            lowering.path.push(statement.span);
+            let id = StatementId::of(statement);
+            lowering.path.push(id);
             match &statement.kind {
-                _ if lowering.dynamic.contains(&statement.span) => {
-                    self.defer(lowering.unit, statement)?
-                }
+                _ if lowering.dynamic.contains(&id) => self.defer(lowering.unit, statement)?,
                 StatementKind::Block(inner) => self.lower_all(inner, lowering)?,
                 _ => drop(self.execute(statement)?),
             }

@@ -7,7 +7,7 @@ use super::Evaluator;
 use super::item::no_lane_form;
 use crate::check::tree::{Base, Printable, Report, Type};
 use crate::error::{Error, ErrorKind, Result};
-use crate::source::{Source, Span};
+use crate::source::{Location, Source, Span};
 use crate::value::Value;
 
 impl<'p> Evaluator<'p> {
@@ -138,6 +138,13 @@ pub fn number(value: f64) -> String {
 }
 
 impl Error {
+    /// The cause and its place, to stand in a sentence.
+    pub(super) fn in_one_line(self, source: &Source) -> String {
+        let error = self.with_source(source);
+        let place = |at: &Location| format!(" ({}:{}:{})", at.path.display(), at.line, at.column);
+        error.message().to_owned() + &error.location().map(place).unwrap_or_default()
+    }
+
     /// The full report, to follow the words of someone else's error.
     pub(super) fn into_cause(self, source: &Source) -> String {
         self.with_source(source)

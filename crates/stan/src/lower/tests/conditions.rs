@@ -61,6 +61,7 @@ fn a_rejection_gives_zero_density_only_where_it_is_reached() {
 fn a_statement_whose_course_depends_on_parameters_runs_at_each_evaluation() {
     for statements in [
         "real r = newton(exp(a)); x ~ normal(r, 1);",
+        "real p = 2 * a, q = newton(exp(b)), r = newton(exp(p)); target += p + 2 * q + 3 * r;",
         "target += halved(exp(b));",
         "int k = 1; for (j in 2:J) if (u[j] > u[k]) k = j; target += a * x[k] + square(u[k]);",
         "target += sum(sized(a)) * b;",

@@ -58,9 +58,8 @@ fn a_failure_names_its_line_and_value() {
     );
     assert_eq!(try_draw(&model, &[2.0], 1).unwrap(), [2.0, 1.0, 2.0]);
     let message = try_draw(&model, &[-2.0], 1).unwrap_err();
-    assert!(
-        message.starts_with("`v[2]` is -2, but must be at least 0")
-            && message.contains("test.stan:3"),
-        "{message}"
+    assert_eq!(
+        message,
+        "`v[2]` is -2, but must be at least 0 (test.stan:3:22)"
     );
 }
