@@ -41,6 +41,12 @@ pub enum Error {
         /// The names that exist, in words.
         known: String,
     },
+    /// A draw would hold no number.
+    #[error(
+        "there is nothing to sample or report; declare a parameter or a generated quantity, and \
+         check that its size is not 0"
+    )]
+    EmptyModel,
     /// A setting is outside its range.
     #[error("{0}")]
     Setting(String),

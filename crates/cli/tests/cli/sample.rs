@@ -161,6 +161,23 @@ fn a_given_start_is_used() {
 }
 
 #[test]
+fn a_program_is_refused_unless_its_draws_hold_a_number() {
+    let desk = Desk::new();
+    let line = "sample m.stan --seed 1 --output a";
+    for program in [
+        "",
+        "parameters { vector[0] v; }",
+        "generated quantities { array[2, 0] real r; }",
+    ] {
+        desk.write("m.stan", program);
+        desk.run(line).refuses(&["nothing to sample or report"]);
+        assert!(!desk.path("a").exists(), "{program}");
+    }
+    desk.write("m.stan", "generated quantities { real r = 2; }");
+    assert_eq!(variable(&desk.json(line), "r")["mean"], 2.0);
+}
+
+#[test]
 fn bad_input_exits_2_names_its_cause_and_leaves_no_run() {
     let desk = Desk::new();
     desk.write(

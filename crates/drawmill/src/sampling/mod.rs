@@ -174,7 +174,8 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
     ///
     /// # Errors
     ///
-    /// A setting or a start is not allowed, no start has a finite density, or the density panicked.
+    /// The model is empty, a setting or a start is not allowed, no start has a finite density, or the
+    /// density panicked.
     /// Draws that cannot be trusted are no error: see [`Fit::passed`].
     pub fn run(mut self) -> Result<Fit, Error> {
         let began = Instant::now();
@@ -210,6 +211,9 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
             None => Run::new(&self.density, settings)?,
         });
         let mut recorder = Recorder::new(model, &self.density, &self.settings);
+        if !recorder.has_columns() {
+            return Err(Error::EmptyModel);
+        }
         let stopping = Stopping::new(self.length, recorder.numbers_per_draw())?;
         let clock = Clock {
             began,

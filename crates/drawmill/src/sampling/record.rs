@@ -78,6 +78,11 @@ impl Recorder {
         }
     }
 
+    /// Whether a draw has any entry.
+    pub fn has_columns(&self) -> bool {
+        self.width > 0
+    }
+
     /// The numbers that one more draw in each chain adds to memory.
     pub fn numbers_per_draw(&self) -> usize {
         (self.dimension + self.width + STATISTICS.len()).saturating_mul(self.chains.len())

@@ -156,6 +156,12 @@ fn a_run_goes_on_only_while_it_falls_short() {
 }
 
 #[test]
+fn a_model_with_nothing_in_a_draw_is_refused() {
+    let error = sample(&Model::build(|_| ()).unwrap()).run().unwrap_err();
+    assert!(matches!(error, drawmill::Error::EmptyModel), "{error}");
+}
+
+#[test]
 fn a_given_start_is_used_or_refused_by_name() {
     let model = Model::build(|m| drop(m.param("scale", Exponential::new(1)))).unwrap();
     let still = sample(&model)
