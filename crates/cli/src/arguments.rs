@@ -179,6 +179,13 @@ pub struct Sampling {
     /// The kernel; auto picks the fastest for the posterior's shape
     #[arg(long, value_name = "NAME", default_value = "auto", ignore_case = true)]
     pub sampler: Sampler,
+    /// The mean acceptance to tune for; a higher one gives a finer step [default: 0.8, and more if
+    /// warm-up needs it]
+    #[arg(long, visible_alias = "adapt-delta", value_name = "SHARE", value_parser = share)]
+    pub target_acceptance: Option<f64>,
+    /// Let NUTS take up to 2^N - 1 steps a transition [default: 10]
+    #[arg(long, visible_alias = "max-treedepth", value_name = "N")]
+    pub max_depth: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

@@ -142,6 +142,12 @@ fn run(
     if let Some(ess) = options.target_ess {
         sampling = sampling.target_ess(ess.get() as f64);
     }
+    if let Some(acceptance) = options.target_acceptance {
+        sampling = sampling.target_acceptance(acceptance);
+    }
+    if let Some(depth) = options.max_depth {
+        sampling = sampling.max_depth(depth);
+    }
     if let Some(position) = start {
         sampling = sampling.start(position);
     }

@@ -117,6 +117,25 @@ fn metropolis_fills_all_seven_sampler_columns() {
 }
 
 #[test]
+fn the_acceptance_and_the_depth_are_used_and_recorded_under_either_name() {
+    let desk = Desk::new();
+    let line = format!("{WAGES} --sampler nuts --seed 1 --warmup 100 --draws 50");
+    for (folder, options) in [
+        ("a", "--target-acceptance 0.99 --max-depth 2"),
+        ("b", "--adapt-delta 0.99 --max-treedepth 2"),
+    ] {
+        desk.run(&format!("{line} {options} --output {folder}"));
+        let manifest = desk.read(&format!("{folder}/run.json"));
+        let manifest: serde_json::Value = serde_json::from_str(&manifest).unwrap();
+        assert_eq!(manifest["run"]["settings"]["target_acceptance"], 0.99);
+        assert_eq!(manifest["run"]["settings"]["max_depth"], 2);
+        let depth = |row: &String| row.split(',').nth(3).unwrap().parse::<u32>().unwrap();
+        let rows = rows(&desk, &format!("{folder}/chain_1.csv"));
+        assert_eq!(rows[1..].iter().map(depth).max(), Some(2));
+    }
+}
+
+#[test]
 fn labels_appear_in_the_table_the_json_and_events() {
     let desk = Desk::new();
     let line = "sample eight_schools.stan --data eight_schools.csv --seed 1";
@@ -205,6 +224,8 @@ fn bad_input_exits_2_names_its_cause_and_leaves_no_run() {
         ),
         (&format!("{ten} --prob thta>0"), &["did you mean `theta`?"]),
         (&format!("{ten} --level 95"), &["between 0 and 1"]),
+        (&format!("{ten} --adapt-delta 1"), &["between 0 and 1"]),
+        (&format!("{ten} --max-depth 0"), &["maximum tree depth"]),
         (&format!("{ten} --chains 0"), &["at least 1"]),
         (&format!("{ten} --chains 1000000"), &["number of chains"]),
         (
