@@ -1,6 +1,6 @@
 //! Progress bars, for a terminal only.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use drawmill::samplers::{Phase, Progress};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+use crate::interrupt;
 
 /// The time between repaints, and so also before the first: a quick fit shows no bar at all.
 const REPAINT: Duration = Duration::from_millis(125);
@@ -51,7 +53,7 @@ impl Board {
         }
     }
 
-    /// Paints the bars while `work` runs, and clears them after it.
+    /// Paints the bars while `work` runs, and clears them after it or at Ctrl-C.
     pub fn show_during<T>(&self, work: impl FnOnce() -> T) -> T {
         if !io::stderr().is_terminal() {
             return work();
@@ -60,7 +62,9 @@ impl Board {
             let (_working, ended) = mpsc::channel::<()>();
             scope.spawn(move || {
                 let mut bars = None;
-                while ended.recv_timeout(REPAINT) == Err(RecvTimeoutError::Timeout) {
+                while ended.recv_timeout(REPAINT) == Err(RecvTimeoutError::Timeout)
+                    && !interrupt::has_happened()
+                {
                     self.paint(bars.get_or_insert_with(|| self.bars()));
                 }
                 (bars.iter().flatten()).for_each(ProgressBar::finish_and_clear);
@@ -69,10 +73,15 @@ impl Board {
         })
     }
 
+    /// A bar for each chain, and then a blank line for the cursor to rest on.
     fn bars(&self) -> Vec<ProgressBar> {
         let all = MultiProgress::new();
         let bar = |chain| all.add(ProgressBar::no_length().with_prefix(format!("chain {chain}")));
-        (1..=self.chains.len()).map(bar).collect()
+        let mut bars: Vec<ProgressBar> = (1..=self.chains.len()).map(bar).collect();
+        let blank = all.add(ProgressBar::no_length().with_style(style(" ")));
+        blank.tick();
+        bars.push(blank);
+        bars
     }
 
     fn paint(&self, bars: &[ProgressBar]) {
@@ -83,14 +92,20 @@ impl Board {
                 false => ("warm-up", self.warmup),
             };
             let planned = planned.filter(|&planned| iteration <= planned);
-            let template = planned.map_or(OPEN_ENDED, |_| WITH_END);
-            let style = ProgressStyle::with_template(template).expect("the templates are valid");
-            bar.set_style(style.progress_chars("=> "));
+            bar.set_style(style(planned.map_or(OPEN_ENDED, |_| WITH_END)));
             bar.set_message(phase);
             bar.update(|state| {
                 state.set_len(planned.unwrap_or(iteration) as u64);
                 state.set_pos(iteration as u64);
             });
         }
+        // Painting leaves the cursor at the right edge, where the echo of Ctrl-C would wrap to a new
+        // line. The bars would then be cleared from one line too low.
+        _ = write!(io::stderr(), "\r");
     }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    let style = ProgressStyle::with_template(template).expect("the templates are valid");
+    style.progress_chars("=> ")
 }
