@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use drawmill_diagnostics::{Problem, ProblemKind};
 use drawmill_formats::{BoundData, ChainInfo, RunContents, RunFolder};
-use drawmill_samplers::{Method, Settings};
+use drawmill_model::HierarchyMap;
+use drawmill_samplers::{Method, RunState, Settings};
 use serde::Serialize;
 
 use super::{Record, Remark};
@@ -32,6 +33,13 @@ struct Run<'a> {
     method: Option<Method>,
     #[serde(flatten)]
     record: Record,
+}
+
+/// What it takes to go on from the last draw. All its numbers are finite, so JSON keeps their bits.
+#[derive(Serialize)]
+struct State<'a> {
+    sampler: &'a RunState,
+    hierarchy_map: Option<&'a HierarchyMap>,
 }
 
 impl Fit {
@@ -73,6 +81,10 @@ impl Fit {
                 length: self.length,
                 method: tuning.map(|tuning| tuning.method),
                 record: self.record(source),
+            },
+            state: State {
+                sampler: &self.state,
+                hierarchy_map: self.map.as_ref(),
             },
         })?)
     }

@@ -21,6 +21,7 @@ const FORMAT: u64 = 1;
 const MANIFEST: &str = "run.json";
 const PROGRAM: &str = "model.stan";
 const DATA: &str = "data.json";
+const STATE: &str = "state.json";
 
 /// The name of the file of draws of the chain numbered `id`, from 1.
 fn chain_file(id: usize) -> String {

@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{DATA, FORMAT, MANIFEST, Manifest, PROGRAM, chain_file, unconstrained_file};
+use super::{DATA, FORMAT, MANIFEST, Manifest, PROGRAM, STATE, chain_file, unconstrained_file};
 use crate::output::{self, create, create_with};
 use crate::stan_csv::{check_name, config_json};
 use crate::{BoundData, ChainInfo, DrawTable, FileError, write_chain};
 
 /// What a run folder holds.
 #[derive(Clone, Debug)]
-pub struct RunContents<'a, R> {
+pub struct RunContents<'a, R, S> {
     /// The model's name, the seed, and the rest of what each chain's file says about the run.
     pub info: ChainInfo<'a>,
     /// The draws.
@@ -27,6 +27,9 @@ pub struct RunContents<'a, R> {
     pub data: Option<&'a BoundData>,
     /// The caller's record of the settings and results, which is saved as JSON.
     pub run: R,
+    /// Where the sampler stopped. It is saved as JSON apart from the record, so that opening the
+    /// folder does not read it.
+    pub state: S,
 }
 
 /// A folder that has been claimed for a run.
@@ -81,20 +84,20 @@ impl RunFolder {
     }
 
     /// Writes the run, its chains in parallel, and returns the folder's path.
-    pub fn save<R: Serialize + Sync>(mut self, run: &RunContents<R>) -> Result<PathBuf, FileError> {
+    pub fn save(mut self, run: &RunContents<impl Serialize + Sync, impl Serialize + Sync>) -> Result<PathBuf, FileError> {
         run.table.variables.iter().try_for_each(check_name)?;
         self.is_unused = false;
         let chains = (0..run.table.chains.len()).into_par_iter();
         let (chains, inputs) = rayon::join(
             || chains.try_for_each(|chain| self.save_chain(run, chain)),
-            || self.save_inputs(run),
+            || self.save_inputs(run).and_then(|()| self.save_state(&run.state)),
         );
         chains.and(inputs)?;
         self.save_manifest(run)?;
         Ok(self.path.clone())
     }
 
-    fn save_chain<R>(&self, run: &RunContents<R>, position: usize) -> Result<(), FileError> {
+    fn save_chain<R, S>(&self, run: &RunContents<R, S>, position: usize) -> Result<(), FileError> {
         let (id, chain) = (position + 1, &run.table.chains[position]);
         let name = chain_file(id);
         create(&self.path.join(&name), |file| {
@@ -111,7 +114,7 @@ impl RunFolder {
         })
     }
 
-    fn save_inputs<R>(&self, run: &RunContents<R>) -> Result<(), FileError> {
+    fn save_inputs<R, S>(&self, run: &RunContents<R, S>) -> Result<(), FileError> {
         if let Some(program) = run.program {
             create_with(&self.path.join(PROGRAM), program.as_bytes())?;
         }
@@ -121,8 +124,14 @@ impl RunFolder {
         }
     }
 
+    fn save_state(&self, state: &impl Serialize) -> Result<(), FileError> {
+        create(&self.path.join(STATE), |file| {
+            file.write_all((serde_json::to_string(state)? + "\n").as_bytes())
+        })
+    }
+
     /// Written last and under another name, so that a manifest is whole and vouches for the rest.
-    fn save_manifest<R: Serialize>(&self, run: &RunContents<R>) -> Result<(), FileError> {
+    fn save_manifest<R: Serialize, S>(&self, run: &RunContents<R, S>) -> Result<(), FileError> {
         let draws = run.table.draws();
         let coordinates = run.unconstrained.first().map_or(0, |chain| chain.len());
         let manifest = Manifest {

@@ -17,6 +17,7 @@ fn save(folder: RunFolder, table: &DrawTable, complete: bool) -> Result<PathBuf,
         program: Some("model {}\n"),
         data: Some(&data),
         run: "the caller's record",
+        state: "the sampler's state",
     };
     contents.info.complete = complete;
     folder.save(&contents)

@@ -117,10 +117,13 @@ fn a_saved_map_and_state_continue_with_the_same_bits_on_any_threads() {
             .unwrap()
     };
     let (short, long) = (draw(10, 1), draw(11, 2));
-    let saved = serde_json::to_string(short.hierarchy_map().unwrap()).unwrap();
-    let map: HierarchyMap = serde_json::from_str(&saved).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = short.save(folder.path()).unwrap().join("state.json");
+    let saved: serde_json::Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    let map: HierarchyMap = serde_json::from_value(saved["hierarchy_map"].clone()).unwrap();
+    let state = serde_json::from_value(saved["sampler"].clone()).unwrap();
     let mut density = Hierarchy::of(&model).unwrap().density(&map).unwrap();
-    let mut run = Run::resume(&density, short.state().clone()).unwrap();
+    let mut run = Run::resume(&density, state).unwrap();
     let mut next = run.draw(1, &()).unwrap().chains.remove(0).positions;
     density.restore(&mut next);
     assert_eq!(next, long.positions()[0][10 * model.dimension()..]);
