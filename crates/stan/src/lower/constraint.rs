@@ -23,6 +23,8 @@ pub struct Violation {
     pub place: usize,
     /// Such as "is -1, but must be at least 0".
     pub cause: String,
+    /// The likely mistake, if the value suggests one.
+    pub hint: Option<&'static str>,
 }
 
 impl<'p> Evaluator<'p> {
@@ -87,12 +89,12 @@ impl<'p> Evaluator<'p> {
         );
         for (leaf, value) in self.leaves(declaration).iter().zip(variable.leaves()) {
             let constraint = self.constraint(leaf.ty, value.shape())?;
-            if let Some(Violation { place, cause }) = violation(&constraint, value) {
+            if let Some(Violation { place, cause, hint }) = violation(&constraint, value) {
                 let help = match value.at(place).value() {
                     Some(entry) if entry.is_nan() || entry == f64::from(i32::MIN) => {
                         "check that it is assigned"
                     }
-                    _ => "correct the value or the bound",
+                    _ => hint.unwrap_or("correct the value or the bound"),
                 };
                 let message = format!("`{}` {cause}", entry_name(&leaf.name, value.shape(), place));
                 return Err(Error::new(ErrorKind::Domain, message).at(span).help(help));
@@ -129,6 +131,8 @@ pub fn violation(constraint: &Constraint, value: &Value) -> Option<Violation> {
         return None;
     };
     let (column, lower, upper) = (value.column(), lower.values()?, upper.values()?);
+    // A lone integer is more often a size than an index.
+    let holds_indices = value.shape().element == crate::value::Element::Int && !value.shape().sizes.is_empty();
     column
         .values()?
         .iter()
@@ -159,6 +163,8 @@ pub fn violation(constraint: &Constraint, value: &Value) -> Option<Violation> {
             (!(lower <= entry && entry <= upper)).then(|| Violation {
                 place,
                 cause: cause(),
+                hint: (holds_indices && entry == 0.0 && lower == 1.0)
+                    .then_some("Stan counts from 1; if these count from 0, add 1 to each"),
             })
         })
 }

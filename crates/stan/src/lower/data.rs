@@ -74,12 +74,13 @@ impl<'p> Evaluator<'p> {
             stored(&bound.get(name, &shape.sizes)?, &shape),
         )?;
         let constraint = self.constraint(&declaration.ty, &shape)?;
-        if let Some(Violation { place, cause }) = violation(&constraint, &value) {
+        if let Some(Violation { place, cause, hint }) = violation(&constraint, &value) {
             let position = indices_of(&shape, place)
                 .zip(&shape.sizes)
                 .fold(0, |position, (index, size)| position * size + index);
             let message = format!("{}: the value {cause}", bound.place(name, position));
-            return Err(Error::new(ErrorKind::Data, message).help("correct the data or the bound"));
+            let help = hint.unwrap_or("correct the data or the bound");
+            return Err(Error::new(ErrorKind::Data, message).help(help));
         }
         remaining_check(&constraint, &value, name).map_err(|error| {
             Error::new(ErrorKind::Data, error.message()).help("correct the data or the type")

@@ -232,6 +232,7 @@ fn out_of_range(index: i64, size: usize) -> Error {
     let help = match index {
         _ if index == i64::from(i32::MIN) => "this integer was never assigned".into(),
         _ if size == 0 => "the dimension is empty; check the declared sizes".into(),
+        0 => format!("Stan counts from 1, so indices here run from 1 to {size}"),
         _ => format!("indices here run from 1 to {size}"),
     };
     Error::new(
