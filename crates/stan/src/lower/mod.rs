@@ -49,7 +49,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use prepare::{Prepared, prepare};
 
-use crate::check::tree::{Program, Slot};
+use crate::check::tree::{Program, Slot, Statement, StatementKind};
 use crate::source::{Source, Span};
 use crate::value::Value;
 
@@ -70,7 +70,13 @@ pub struct Unit {
 }
 
 impl Unit {
-    pub fn new(source: Source, tree: Program) -> Self {
+    pub fn new(source: Source, mut tree: Program) -> Self {
+        // A size that depends on parameters defers the braces around it, so the model block gets its own.
+        if let (Some(first), Some(last)) = (tree.model.first(), tree.model.last()) {
+            let span = first.span.to(last.span);
+            let kind = StatementKind::Block(std::mem::take(&mut tree.model));
+            tree.model.push(Statement { kind, span });
+        }
         Self {
             plans: effects::plan_loops(&tree),
             source,

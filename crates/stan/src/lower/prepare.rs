@@ -96,7 +96,7 @@ fn lower_model<'p>(unit: &'p Arc<Unit>, start: &Evaluator<'p>) -> Result<Evaluat
                 .rfind(|id| !dynamic.contains(*id))
             {
                 Some(&id) => drop(dynamic.insert(id)),
-                None => return Err(error.help("move this declaration and its uses inside braces")),
+                None => return Err(error),
             },
             outcome => {
                 report::send(&evaluator.printed.take().unwrap_or_default());

@@ -66,6 +66,7 @@ fn a_statement_whose_course_depends_on_parameters_runs_at_each_evaluation() {
         "int k = 1; for (j in 2:J) if (u[j] > u[k]) k = j; target += a * x[k] + square(u[k]);",
         "target += sum(sized(a)) * b;",
         "target += a; { vector[1 + (a > 0)] v = sized(a); target += v * target(); }",
+        "x ~ normal(b, 2); int k = 1 + (a > 0); vector[k] q = sized(a); target += q * b;",
         "real s = b; while (1) { s += exp(a); if (s > 3) break; } target += s;",
         "target += u[sort_indices_asc(u)[2]] * newton(root(a));",
     ] {
