@@ -84,13 +84,19 @@ impl RunFolder {
     }
 
     /// Writes the run, its chains in parallel, and returns the folder's path.
-    pub fn save(mut self, run: &RunContents<impl Serialize + Sync, impl Serialize + Sync>) -> Result<PathBuf, FileError> {
+    pub fn save(
+        mut self,
+        run: &RunContents<impl Serialize + Sync, impl Serialize + Sync>,
+    ) -> Result<PathBuf, FileError> {
         run.table.variables.iter().try_for_each(check_name)?;
         self.is_unused = false;
         let chains = (0..run.table.chains.len()).into_par_iter();
         let (chains, inputs) = rayon::join(
             || chains.try_for_each(|chain| self.save_chain(run, chain)),
-            || self.save_inputs(run).and_then(|()| self.save_state(&run.state)),
+            || {
+                self.save_inputs(run)
+                    .and_then(|()| self.save_state(&run.state))
+            },
         );
         chains.and(inputs)?;
         self.save_manifest(run)?;

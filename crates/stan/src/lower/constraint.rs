@@ -132,7 +132,8 @@ pub fn violation(constraint: &Constraint, value: &Value) -> Option<Violation> {
     };
     let (column, lower, upper) = (value.column(), lower.values()?, upper.values()?);
     // A lone integer is more often a size than an index.
-    let holds_indices = value.shape().element == crate::value::Element::Int && !value.shape().sizes.is_empty();
+    let holds_indices =
+        value.shape().element == crate::value::Element::Int && !value.shape().sizes.is_empty();
     column
         .values()?
         .iter()

@@ -91,13 +91,12 @@ fn lower_model<'p>(unit: &'p Arc<Unit>, start: &Evaluator<'p>) -> Result<Evaluat
             path: &mut path,
         });
         match outcome {
-            Err(error) if error.is_not_known() => match path
-                .iter()
-                .rfind(|id| !dynamic.contains(*id))
-            {
-                Some(&id) => drop(dynamic.insert(id)),
-                None => return Err(error),
-            },
+            Err(error) if error.is_not_known() => {
+                match path.iter().rfind(|id| !dynamic.contains(*id)) {
+                    Some(&id) => drop(dynamic.insert(id)),
+                    None => return Err(error),
+                }
+            }
             outcome => {
                 report::send(&evaluator.printed.take().unwrap_or_default());
                 return outcome.map(|()| evaluator);

@@ -116,8 +116,14 @@ fn an_index_of_zero_is_told_that_stan_counts_from_one() {
     let data = json(r#"{"g": [1, 0, 2], "n": 0}"#);
     for (text, is_hinted) in [
         ("data { array[3] int<lower=1, upper=2> g; }", true),
-        ("transformed data { array[2] int<lower=1> h = {1, 0}; }", true),
-        ("data { array[3] int g; } transformed data { int k = g[g[2]]; }", true),
+        (
+            "transformed data { array[2] int<lower=1> h = {1, 0}; }",
+            true,
+        ),
+        (
+            "data { array[3] int g; } transformed data { int k = g[g[2]]; }",
+            true,
+        ),
         ("data { array[3] int<lower=0, upper=1> g; }", false),
         ("data { vector<lower=1>[3] g; }", false),
         ("data { int<lower=1> n; }", false),
