@@ -94,7 +94,8 @@ fn lower_model<'p>(unit: &'p Arc<Unit>, start: &Evaluator<'p>) -> Result<Evaluat
             Err(error) if error.is_not_known() => {
                 match path.iter().rfind(|id| !dynamic.contains(*id)) {
                     Some(&id) => drop(dynamic.insert(id)),
-                    None => return Err(error),
+                    // Outside every statement, only the bounds of transformed parameters are evaluated.
+                    None => return Err(error.help("make this bound a variable of its own")),
                 }
             }
             outcome => {

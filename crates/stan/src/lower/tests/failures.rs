@@ -140,6 +140,7 @@ fn what_cannot_be_run_is_refused_before_sampling() {
     for text in [
         "data { tuple(real, real) t; }",
         "parameters { array[2] tuple(real, real) t; }",
+        "parameters { real a; } transformed parameters { real<lower={0.0, 1}[1 + (a > 0)]> t = 5; }",
         "functions { vector f(real t, vector y) { vector[1] z = y; while (z[1] > 1) z /= 2; return z; } }
          parameters { real a; } model { target += ode_rk45(f, [a]', 0, {1})[1]; }",
     ] {
