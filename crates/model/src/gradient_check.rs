@@ -110,15 +110,23 @@ fn slope(mut function: impl FnMut(f64) -> f64, x: f64) -> Option<(f64, f64)> {
         let estimate = fine + (fine - coarse) / 3.0;
         let rounding = f64::EPSILON * (above.abs() + below.abs()) / width;
         let uncertainty = (estimate - previous).abs() + rounding;
-        if uncertainty < best.map_or(f64::INFINITY, |(_, least)| least) {
+        if uncertainty.is_finite()
+            && best.is_none_or(|best| doubt((estimate, uncertainty)) < doubt(best))
+        {
             best = Some((estimate, uncertainty));
         }
-        if best.is_some_and(|(slope, least)| least <= 0.01 * TOLERANCE * slope.abs()) {
+        if best.is_some_and(|best| doubt(best).0 <= 0.01 * TOLERANCE) {
             break;
         }
         (coarse, previous, step) = (fine, estimate, step / 2.0);
     }
     best
+}
+
+/// Orders estimates by relative uncertainty, because a step far too wide gives a slope near zero
+/// that seems certain. Among those with under three digits, as at a true zero, the absolute one decides.
+fn doubt((slope, uncertainty): (f64, f64)) -> (f64, f64) {
+    ((uncertainty / slope.abs()).min(1e-3), uncertainty)
 }
 
 #[cfg(test)]
