@@ -278,3 +278,18 @@ fn an_improper_posterior_that_only_overflow_holds_does_not_pass() {
     let mut problems = fit.summary().verdict.problems.iter();
     assert!(problems.any(|problem| problem.finding.starts_with("`sigma` has run away")));
 }
+
+#[test]
+fn a_jump_in_the_density_is_crossed_without_the_finest_steps() {
+    let model = Model::build(|m| {
+        let x = m.param("x", Normal::new(0, 1));
+        m.log_likelihood("step", -3.0 * x.gt(0));
+    });
+    let fit = sample(&model.unwrap()).seed(1).draws(4000).run().unwrap();
+    assert_near(
+        fit.probability(|draw| draw["x"] > 0.0).unwrap(),
+        1.0 / (1.0 + 3f64.exp()),
+    );
+    // The finest steps would take some 1000 gradients a draw.
+    assert!(fit.gradients() < 100 * 16_000, "{}", fit.gradients());
+}

@@ -18,6 +18,13 @@ const EDGE_BISECTIONS: usize = 10;
 /// time, and without trying it a chain would stick wherever the density falls steeply to an edge.
 const EDGE_LEVELS: u32 = 3;
 
+/// From this many halvings on, a change of energy within a single small step is taken for a jump in
+/// the density, which no finer step would smooth.
+const JUMP_LEVELS: u32 = 4;
+
+/// A greater change than this is more likely a step that blew up, and is refined further.
+const MAX_JUMP: f64 = 30.0;
+
 /// The most halvings that may be asked for: 4096 small steps for one.
 const MAX_LEVELS: u32 = 12;
 
@@ -229,6 +236,8 @@ impl Integrator {
             _ => step.scaled(1.0 / f64::from(parts)),
         };
         let (mut lowest, mut highest) = (from.energy, from.energy);
+        // The greatest change over one part, and the sum of all the others.
+        let (mut jump, mut rest) = (0.0, 0.0);
         for part in 0..parts {
             let start = if part == 0 {
                 from
@@ -246,8 +255,14 @@ impl Integrator {
                 return diagnose(density, start, to, &mut self.probe);
             }
             (lowest, highest) = (lowest.min(to.energy), highest.max(to.energy));
+            if level >= JUMP_LEVELS {
+                let change = (to.energy - start.energy).abs();
+                (jump, rest) = (change.max(jump), rest + change.min(jump));
+            }
             let rough = if level < self.refinement.levels {
-                highest - lowest > self.refinement.tolerance
+                let tolerance = self.refinement.tolerance;
+                let only_jumps = level >= JUMP_LEVELS && jump <= MAX_JUMP && rest <= tolerance;
+                highest - lowest > tolerance && !only_jumps
             } else {
                 highest - from.energy > DIVERGENT_ENERGY
             };
