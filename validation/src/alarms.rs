@@ -75,6 +75,7 @@ impl Alarm {
         Ok(Findings {
             comparisons: vec![Comparison::new(None, "verdict", vec![reading])],
             power: None,
+            marginals: Vec::new(),
         })
     }
 }

@@ -7,10 +7,12 @@ use drawmill::LogDensity;
 use drawmill::exact::{Law, Normal};
 use drawmill::model::{Constrainer, MappedDensity};
 use drawmill::samplers::{ChainRng, FrozenChain, Kernel, Metric, MetricKind, streams};
+use drawmill_report::BandPoint;
 use rayon::prelude::*;
 
 use crate::kernels::Frozen;
 use crate::level::Level;
+use crate::marginal::{Counts, Marginal};
 use crate::report::Findings;
 use crate::targets::{Quantity, Start, Target};
 use crate::{Comparison, Failure, Reading};
@@ -23,6 +25,8 @@ const PILOT_DRAWS: usize = 1000;
 const BINS: usize = 200;
 /// Each tail holds this many bins, which is 1%.
 const TAIL_BINS: usize = 2;
+/// The greatest distance and the two tails share the level of one comparison.
+const CDF_READINGS: usize = 3;
 /// Any stretch is valid; this one is enough to show a map that is applied wrongly.
 const STRETCH: f64 = 1.5;
 
@@ -92,7 +96,7 @@ impl Trial<'_> {
     }
 
     fn compare(&self, target: &Target, batches: &[Vec<Tally>]) -> Result<Findings, Failure> {
-        let (mut comparisons, mut movement) = (Vec::new(), Vec::new());
+        let (mut comparisons, mut movement, mut marginals) = (Vec::new(), Vec::new(), Vec::new());
         for (index, quantity) in target.quantities.iter().enumerate() {
             let mut tally = Tally::default();
             batches.iter().for_each(|batch| tally.add(&batch[index]));
@@ -100,10 +104,15 @@ impl Trial<'_> {
             let label = format!("correlation of start and end in {}", quantity.name);
             let allowed = [-self.max_correlation, self.max_correlation];
             movement.push(Reading::within(&label, tally.correlation(), allowed));
+            marginals.push(tally.into_marginal(quantity, self.level));
         }
         comparisons.push(Comparison::new(None, "movement", movement));
         let power = Some(self.level.power_of_scores(self.starts)?);
-        Ok(Findings { comparisons, power })
+        Ok(Findings {
+            comparisons,
+            power,
+            marginals,
+        })
     }
 }
 
@@ -178,6 +187,7 @@ struct Tally {
     /// The starts that ended on their own side of the median.
     stayed: usize,
     bins: [usize; BINS],
+    histogram: Counts,
 }
 
 impl Default for Tally {
@@ -187,6 +197,7 @@ impl Default for Tally {
             squares: 0.0,
             stayed: 0,
             bins: [0; BINS],
+            histogram: Counts::default(),
         }
     }
 }
@@ -203,12 +214,14 @@ impl Tally {
         self.squares += score * score;
         self.stayed += usize::from((start < quantity.median) == (end < quantity.median));
         self.bins[((below * BINS as f64) as usize).min(BINS - 1)] += 1;
+        self.histogram.record(quantity.window, end);
     }
 
     fn add(&mut self, other: &Self) {
         self.sum += other.sum;
         self.squares += other.squares;
         self.stayed += other.stayed;
+        self.histogram.add(&other.histogram);
         self.bins
             .iter_mut()
             .zip(other.bins)
@@ -224,15 +237,37 @@ impl Tally {
         2.0 * self.stayed as f64 / self.count() as f64 - 1.0
     }
 
+    /// The exact cdf at the end of each bin, and the error of the sampled one there.
+    fn cdf_errors(&self) -> impl Iterator<Item = [f64; 2]> {
+        let (count, mut below) = (self.count(), 0);
+        self.bins.iter().enumerate().map(move |(bin, hits)| {
+            below += hits;
+            let exact = (bin + 1) as f64 / BINS as f64;
+            [exact, below as f64 / count as f64 - exact]
+        })
+    }
+
+    fn cdf_distance(&self, level: Level) -> Reading {
+        let errors = self.cdf_errors().map(|[_, error]| error.abs());
+        level
+            .shared(CDF_READINGS)
+            .cdf_distance(errors.fold(0.0, f64::max), self.count())
+    }
+
+    fn into_marginal(self, quantity: &Quantity, level: Level) -> Marginal {
+        let [_, limit] = self.cdf_distance(level).allowed;
+        let point = |[probability, error]: [f64; 2]| BandPoint {
+            probability,
+            error,
+            allowed: [-limit, limit],
+        };
+        let cdf = self.cdf_errors().map(point).collect();
+        Marginal::new(quantity, self.histogram, cdf)
+    }
+
     fn compare(&self, name: &str, level: Level) -> Result<[Comparison; 3], Failure> {
         let count = self.count();
-        let (mut below, mut distance) = (0, 0.0f64);
-        for (bin, hits) in self.bins.iter().enumerate() {
-            below += hits;
-            let error = below as f64 / count as f64 - (bin + 1) as f64 / BINS as f64;
-            distance = distance.max(error.abs());
-        }
-        let each = level.shared(3);
+        let each = level.shared(CDF_READINGS);
         let tail = |label, bins: &[usize]| {
             each.share(
                 label,
@@ -241,7 +276,7 @@ impl Tally {
             )
         };
         let cdf = vec![
-            each.cdf_distance(distance, count),
+            self.cdf_distance(level),
             tail("share below the 1% quantile", &self.bins[..TAIL_BINS])?,
             tail(
                 "share above the 99% quantile",

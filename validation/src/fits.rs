@@ -6,10 +6,12 @@
 use drawmill::Sampler;
 use drawmill::diagnostics::{Summary, VariableSummary};
 use drawmill::samplers::ChainRng;
+use drawmill_report::BandPoint;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use crate::level::{Level, detectable};
+use crate::marginal::{Counts, Marginal};
 use crate::report::Findings;
 use crate::targets::{Quantity, Target};
 use crate::{Comparison, Failure, Power, Reading};
@@ -68,6 +70,7 @@ struct Record {
     rows: Vec<VariableSummary>,
     /// For each quantity, the share of the draws below each point of the grid.
     cdfs: Vec<[f64; CDF_GRID.len()]>,
+    histograms: Vec<Counts>,
     draws: f64,
     passed: bool,
     efficiency: f64,
@@ -101,7 +104,7 @@ impl Study {
         let records: Vec<_> = seeds.par_iter().map(record).collect();
         let records = records.into_iter().collect::<Result<Vec<_>, _>>()?;
 
-        let (mut comparisons, mut powers) = (Vec::new(), Vec::new());
+        let (mut comparisons, mut powers, mut marginals) = (Vec::new(), Vec::new(), Vec::new());
         for (index, quantity) in target.quantities.iter().enumerate() {
             let answers = Answers {
                 quantity,
@@ -109,7 +112,9 @@ impl Study {
                 records: &records,
                 level: self.level,
             };
-            comparisons.extend(answers.shape()?);
+            let [median, interval, hdi, cdf] = answers.shape()?;
+            marginals.push(answers.marginal(&cdf));
+            comparisons.extend([median, interval, hdi, cdf]);
             if quantity.has_light_tails {
                 let (moments, power) = answers.moments()?;
                 comparisons.extend(moments);
@@ -118,7 +123,11 @@ impl Study {
         }
         comparisons.push(self.health(&records)?);
         let power = powers.into_iter().reduce(Power::weaker);
-        Ok(Findings { comparisons, power })
+        Ok(Findings {
+            comparisons,
+            power,
+            marginals,
+        })
     }
 
     fn health(&self, records: &[Record]) -> Result<Comparison, Failure> {
@@ -160,9 +169,22 @@ impl Record {
                 chains.iter().map(below).sum::<usize>() as f64 / draws
             })
         };
+        let histogram = |(chains, quantity): (&Vec<Vec<f64>>, &Quantity)| {
+            let mut counts = Counts::default();
+            for &draw in chains.iter().flatten() {
+                counts.record(quantity.window, draw);
+            }
+            counts
+        };
         let sizes = rows.iter().map(|row| row.convergence().least_ess());
         Ok(Self {
             cdfs: fitted.draws.iter().zip(grids).map(cdf).collect(),
+            histograms: fitted
+                .draws
+                .iter()
+                .zip(&target.quantities)
+                .map(histogram)
+                .collect(),
             draws,
             passed: summary.verdict.passed(),
             efficiency: sizes.fold(f64::NAN, f64::min) / fitted.evaluations as f64,
@@ -187,6 +209,24 @@ impl Answers<'_> {
 
     fn comparison(&self, statistic: &'static str, readings: Vec<Reading>) -> Comparison {
         Comparison::new(Some(self.quantity.name), statistic, readings)
+    }
+
+    /// The draws of all fits together, with the readings of their `cdf`.
+    fn marginal(&self, cdf: &Comparison) -> Marginal {
+        let mut counts = Counts::default();
+        for record in self.records {
+            counts.add(&record.histograms[self.index]);
+        }
+        let point = |reading: &Reading| BandPoint {
+            probability: reading.exact,
+            error: reading.sampled - reading.exact,
+            allowed: reading.allowed.map(|end| end - reading.exact),
+        };
+        Marginal::new(
+            self.quantity,
+            counts,
+            cdf.readings.iter().map(point).collect(),
+        )
     }
 
     /// The mean, the variance, and whether the mean's stated error is honest.

@@ -18,6 +18,8 @@ mod exact_starts;
 mod fits;
 mod kernels;
 mod level;
+mod marginal;
+mod page;
 #[cfg(test)]
 mod planted_faults;
 mod report;

@@ -3,6 +3,7 @@
 use serde::{Serialize, Serializer};
 
 use crate::level::{MAX_COMPARISONS, RUN_FALSE_ALARM_RATE};
+use crate::marginal::Marginal;
 use crate::{Depth, Failure};
 
 /// The outcome of a run. It prints as a report, and serialises with every reading.
@@ -75,12 +76,16 @@ pub struct Check {
     pub error: Option<String>,
     /// What it compared.
     pub comparisons: Vec<Comparison>,
+    #[serde(skip)]
+    pub(crate) marginals: Vec<Marginal>,
 }
 
 /// What a layer hands back for one sampler on one target.
+#[derive(Default)]
 pub(crate) struct Findings {
     pub comparisons: Vec<Comparison>,
     pub power: Option<Power>,
+    pub marginals: Vec<Marginal>,
 }
 
 impl Check {
@@ -90,9 +95,16 @@ impl Check {
         replications: usize,
         findings: Result<Findings, Failure>,
     ) -> Self {
-        let (comparisons, power, error) = match findings {
-            Ok(findings) => (findings.comparisons, findings.power, None),
-            Err(error) => (Vec::new(), None, Some(error.to_string())),
+        let (
+            Findings {
+                comparisons,
+                power,
+                marginals,
+            },
+            error,
+        ) = match findings {
+            Ok(findings) => (findings, None),
+            Err(error) => (Findings::default(), Some(error.to_string())),
         };
         Self {
             target: target.to_owned(),
@@ -103,6 +115,7 @@ impl Check {
             power,
             error,
             comparisons,
+            marginals,
         }
     }
 }

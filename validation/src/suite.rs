@@ -203,6 +203,21 @@ mod tests {
         assert!(report.passed && report.false_alarm_rate <= 1e-6, "{report}");
         assert!(report.to_string().starts_with("Validation passed"));
 
+        let html = report.to_html();
+        let marginals = report.checks.iter().flat_map(|check| &check.marginals);
+        assert_eq!(
+            html.matches("class=\"plot\"").count(),
+            2 * marginals.count()
+        );
+        assert!(!html.contains("NaN") && !html.contains("class=\"cross\""));
+        for check in report
+            .checks
+            .iter()
+            .filter(|check| check.layer == Layer::ExactStarts)
+        {
+            assert_eq!(check.marginals[0].counts.draws, check.replications);
+        }
+
         let json = serde_json::to_value(&report).unwrap();
         assert_eq!(
             (&json["passed"], &json["comparisons"]),

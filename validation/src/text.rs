@@ -7,7 +7,7 @@ use crate::targets::{Starts, TARGETS};
 use crate::{Check, Comparison, Depth, Layer, Power, Reading, Report};
 
 /// A broken engine fails hundreds of readings, and the first few tell the story.
-const MAX_FAILURES: usize = 20;
+pub(crate) const MAX_FAILURES: usize = 20;
 /// A table has at most this many samplers side by side.
 const MAX_SAMPLERS: usize = 5;
 
@@ -44,7 +44,7 @@ impl fmt::Display for Report {
 }
 
 impl Report {
-    fn write_verdict(&self, f: &mut Formatter) -> fmt::Result {
+    pub(crate) fn write_verdict(&self, f: &mut Formatter) -> fmt::Result {
         let (checks, comparisons) = (self.checks.len(), self.comparisons);
         let failed = self.checks.iter().filter(|check| !check.passed).count();
         if self.passed {
@@ -246,7 +246,7 @@ fn cell(check: &Check) -> String {
     }
 }
 
-fn failures(check: &Check) -> Vec<String> {
+pub(crate) fn failures(check: &Check) -> Vec<String> {
     let place = format!(
         "layer {}, {} on {}",
         check.layer as u8, check.sampler, check.target
@@ -277,7 +277,7 @@ fn failures(check: &Check) -> Vec<String> {
 }
 
 /// `value` to the first digit of the reading's standard error, or else to four decimals.
-fn show(reading: &Reading, value: f64) -> String {
+pub(crate) fn show(reading: &Reading, value: f64) -> String {
     let place = -reading.standard_error.log10().floor();
     format!(
         "{value:.*}",
@@ -285,7 +285,7 @@ fn show(reading: &Reading, value: f64) -> String {
     )
 }
 
-fn two_digits(value: f64) -> String {
+pub(crate) fn two_digits(value: f64) -> String {
     format!(
         "{value:.*}",
         (1.0 - value.log10().floor()).min(12.0) as usize

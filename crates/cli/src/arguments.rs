@@ -48,6 +48,7 @@ Examples:
 const VALIDATE_EXAMPLES: &str = "\
 Examples:
   drawmill validate
+  drawmill validate --output report
   drawmill validate --depth full --seed 7 --json";
 
 /// Fast MCMC for Bayesian models, validated against exact posteriors
@@ -236,7 +237,7 @@ pub struct Validate {
     /// How small an error to look for; full takes minutes
     #[arg(long, default_value = "quick")]
     pub depth: Depth,
-    /// A folder in which to save the report as validation.json
+    /// A folder in which to save validation.json and validation.html, a page of plots
     #[arg(long, value_name = "DIR")]
     pub output: Option<PathBuf>,
     #[command(flatten)]

@@ -14,7 +14,7 @@ use drawmill::exact::Law;
 use drawmill::model::{Hierarchy, MappedDensity};
 use drawmill::samplers::ChainRng;
 
-use crate::Failure;
+use crate::{Failure, marginal};
 use conjugate::{MEASUREMENTS, beta_binomial, normal_normal};
 
 /// Every target, with what it meets.
@@ -106,6 +106,8 @@ pub(crate) struct Quantity {
     pub column: usize,
     pub law: Box<dyn Law>,
     pub median: f64,
+    /// The range of its histogram.
+    pub window: [f64; 2],
     /// Whether its sample variance is near enough to normal for a t test over fits.
     pub has_light_tails: bool,
 }
@@ -169,6 +171,7 @@ impl Target {
         self.quantities.push(Quantity {
             name,
             column,
+            window: marginal::window(&*law),
             law,
             median,
             has_light_tails,

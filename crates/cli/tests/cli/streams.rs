@@ -94,3 +94,17 @@ fn validate_refuses_a_bad_folder_before_it_starts() {
         .exits(1);
     assert_holds(&outcome.stderr, &["wages.csv/report: cannot be written"]);
 }
+
+#[test]
+fn validate_never_overwrites_a_report() {
+    for name in ["report/validation.json", "report/validation.html"] {
+        let desk = Desk::new();
+        let outcome = desk
+            .write(name, "kept")
+            .run("validate --output report")
+            .exits(2);
+        assert_holds(&outcome.stderr, &["never overwritten"]);
+        assert_eq!(desk.read(name), "kept");
+        assert_eq!(desk.path("report").read_dir().unwrap().count(), 1);
+    }
+}
