@@ -115,7 +115,9 @@ impl Expr {
             .unwrap_or_else(|| exponent.clone())
             .value()
         {
-            _ if exponent.len() > 1 && exponent.len() != self.len() => None,
+            _ if exponent.len() > 1 && exponent.len() != self.len() => {
+                self.pow_by_logarithm(&exponent)
+            }
             Some(1.0) => Some(self.clone()),
             Some(2.0) => Some(self.square()),
             Some(3.0) => Some(self.square() * self),
@@ -129,12 +131,11 @@ impl Expr {
         cheap.unwrap_or_else(|| POWER.apply([self.clone(), exponent]))
     }
 
-    /// A column of powers on vector instructions, where no negative base can have a whole exponent.
+    /// A power by operations that have vector forms, where no negative base can have a whole exponent.
     fn pow_by_logarithm(&self, exponent: &Self) -> Option<Self> {
-        let column = self.len().max(exponent.len()) > 1;
         let unknown = !(self.is_constant() && exponent.is_constant());
         let fractions = |values: &[f64]| values.iter().all(|value| value.fract().abs() > 0.0);
-        (column && unknown && (self.range().0 >= 0.0 || exponent.values().is_some_and(fractions)))
+        (unknown && (self.range().0 >= 0.0 || exponent.values().is_some_and(fractions)))
             .then(|| exponent.weight(self.ln()).exp())
     }
 
