@@ -26,8 +26,7 @@ def slope(function: Function, index: int) -> Function:
     def derivative(*arguments: Real) -> Real:
         step = (abs(arguments[index]) or 1) * mp.mpf(10) ** -24
         moved = [
-            [a + sign * step * (i == index) for i, a in enumerate(arguments)]
-            for sign in (1, -1)
+            [a + sign * step * (i == index) for i, a in enumerate(arguments)] for sign in (1, -1)
         ]
         return (function(*moved[0]) - function(*moved[1])) / (2 * step)
 
@@ -114,9 +113,7 @@ def ln_skew_normal_cdf(z: Real, slant: Real) -> Real:
         return mp.log(mp.ncdf(z) + 2 * owens_t(z, -slant))
     width = 1 / (z * z * slant + abs(z) + 1)
     knots = [slant + width * k for k in (0, 1, 10, 100, 1e3, 1e4, mp.inf)]
-    area = mp.quad(
-        lambda x: mp.exp(z * z * (slant**2 - x * x) / 2) / (1 + x * x), knots
-    )
+    area = mp.quad(lambda x: mp.exp(z * z * (slant**2 - x * x) / 2) / (1 + x * x), knots)
     return mp.log(area / mp.pi) - z * z * (1 + slant**2) / 2
 
 
@@ -163,9 +160,7 @@ def elementary_cases() -> Iterator[Case]:
 
 def gamma_cases() -> Iterator[Case]:
     zero = 1.4616321449683622
-    positive = singles(
-        1e-90, 1e-5, 0.5, 0.99, 1.01, zero, 1.99, 2.01, 9.9, 10, 77, 1e15
-    )
+    positive = singles(1e-90, 1e-5, 0.5, 0.99, 1.01, zero, 1.99, 2.01, 9.9, 10, 77, 1e15)
     both = positive + singles(-1e-9, -0.3, -2.9999, -40.25)
     yield "ln_gamma", lambda x: mp.loggamma(x).real, both
     yield "ln_gamma_1p", exact(lambda x: mp.loggamma(1 + x)), positive + singles(-1e-9)
@@ -221,9 +216,7 @@ def normal_cases() -> Iterator[Case]:
     yield "mills_ratio", mills_ratio, line + far
     yield "ln_mills_ratio", lambda x: mp.log(mills_ratio(x)), line + far + singles(-50)
     yield "normal_hazard_excess", lambda x: 1 / mills_ratio(x) - x, line + far
-    chances = singles(
-        5e-324, 1e-100, 1e-11, 2e-11, 0.074, 0.076, 0.4999999, 0.9, 1 - 1e-15
-    )
+    chances = singles(5e-324, 1e-100, 1e-11, 2e-11, 0.074, 0.076, 0.4999999, 0.9, 1 - 1e-15)
     yield "normal_quantile", lambda p: normal_quantile_from_ln(mp.log(p)), chances
     logs = singles(-1e20, -1e4, -730, -728, -26, -3, -0.6931471, -0.1, -0.01, -1e-300)
     yield "normal_quantile_from_ln", normal_quantile_from_ln, logs

@@ -111,7 +111,12 @@ DISCRETE: dict[str, Case] = {
 
 def integral(density: Density, lower: Real, upper: Real) -> Real:
     """Scaled to its larger end, because quad's tolerance is absolute."""
-    steps = [end + sign * 2.0**power for end in (lower, upper) for sign in (1, -1) for power in (-4, 0, 3)]
+    steps = [
+        end + sign * 2.0**power
+        for end in (lower, upper)
+        for sign in (1, -1)
+        for power in (-4, 0, 3)
+    ]
     points = sorted({lower, upper, *(x for x in [0.25, *steps] if lower < x < upper)})
     scale = max(density(x) for x in points[1:-1] or [(lower + upper) / 2])
     return scale * mp.quad(lambda x: density(x) / scale, points)
@@ -125,15 +130,25 @@ def line(name: str, case: Case, x: float) -> str:
         return function(mp.mpf(value), *point[1:])
 
     if name in DISCRETE:
-        tails = [mp.fsum(map(density, part)) for part in (range(lower, int(x) + 1), range(int(x) + 1, upper + 1))]
+        tails = [
+            mp.fsum(map(density, part))
+            for part in (range(lower, int(x) + 1), range(int(x) + 1, upper + 1))
+        ]
     else:
         tails = [integral(density, lower, point[0]), integral(density, point[0], upper)]
     assert abs(sum(tails) - 1) < 1e-18, name
-    logs = [log(tail) if tail < 0.5 else mp.log1p(-rest) for tail, rest in zip(tails, tails[::-1], strict=True)]
+    logs = [
+        log(tail) if tail < 0.5 else mp.log1p(-rest)
+        for tail, rest in zip(tails, tails[::-1], strict=True)
+    ]
     orders = [[int(row == column) for column in range(len(point))] for row in range(len(point))]
-    slopes = [mp.re(mp.diff(lambda *values: log(function(*values)), point, order)) for order in orders]
+    slopes = [
+        mp.re(mp.diff(lambda *values: log(function(*values)), point, order)) for order in orders
+    ]
     groups = [point, [log(density(x)), *logs], slopes]
-    return " | ".join([name, *(" ".join(repr(float(value)) for value in group) for group in groups)])
+    return " | ".join(
+        [name, *(" ".join(repr(float(value)) for value in group) for group in groups)]
+    )
 
 
 if __name__ == "__main__":
