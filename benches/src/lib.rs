@@ -21,4 +21,6 @@ pub fn is_selected(name: &str) -> bool {
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/models.md")]
+#[doc = include_str!("../../docs/files.md")]
+#[doc = include_str!("../../docs/stan-evaluation.md")]
 struct Pages;

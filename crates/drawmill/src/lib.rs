@@ -54,7 +54,3 @@ pub mod prelude {
     pub use drawmill_model::{Constraint, Expr, LogDensity, Matrix, Model};
     pub use drawmill_samplers::Sampler;
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/files.md")]
-struct FilesPage;
