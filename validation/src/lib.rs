@@ -17,6 +17,7 @@ mod depth;
 mod exact_starts;
 mod fits;
 mod kernels;
+mod large_samples;
 mod level;
 mod marginal;
 mod page;

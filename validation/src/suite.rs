@@ -8,7 +8,7 @@ use crate::fits::{Fitted, Study};
 use crate::kernels::{DEFAULT, Frozen, PIPELINES, Pipeline, STRESSED, TUNED, boxed};
 use crate::level::Level;
 use crate::targets::{Entry, Fits, Starts, TARGETS, Target};
-use crate::{Check, Depth, Failure, Layer, Report, alarms};
+use crate::{Check, Depth, Failure, Layer, Report, alarms, large_samples};
 
 /// On the headline targets most of a kernel's long-run bias must have built up by the end.
 const HEADLINE_CORRELATION: f64 = 0.25;
@@ -104,6 +104,12 @@ impl Suite {
             let names = [alarm.name, DEFAULT.name];
             self.checks
                 .push(Check::new(Layer::Alarms, names, alarms::FITS, findings));
+        }
+        for series in large_samples::SERIES {
+            let findings = series.run(self.seeds.random());
+            let (names, fits) = ([series.name, DEFAULT.name], large_samples::FITS);
+            self.checks
+                .push(Check::new(Layer::Fits, names, fits, findings));
         }
         self.checks.sort_by_key(|check| check.layer as u8);
     }

@@ -47,6 +47,19 @@ pub(super) fn a_million_normals() -> Result<Target, Failure> {
     normal_normal(&observations)
 }
 
+/// The mean of `count` observations of unit variance, which tell only the sum of two terms.
+pub(crate) fn unidentified_sum(mean: f64, count: u32) -> Result<Target, Failure> {
+    let noise = f64::from(count).recip();
+    let model = Model::build(|m| {
+        let first = m.param("first", Normal::new(0, 1));
+        let second = m.param("second", Normal::new(0, 1));
+        m.observe("mean", Normal::new(first + second, noise.sqrt()), mean);
+    })?;
+    // To the first term, the second is just more noise.
+    let truth = exact::NormalNormal::new(exact::Normal::STANDARD, (1.0 + noise).sqrt(), &[mean])?;
+    Target::new(model).knowing("first", truth.posterior())
+}
+
 pub(super) fn gamma_poisson() -> Result<Target, Failure> {
     let counts = [3u32, 0, 2, 1];
     let model = Model::build(|m| {
