@@ -1,6 +1,7 @@
 //! Tests that the checks can fail, and that they fail a right sampler no more often than they say.
 //!
-//! Each fault wraps or replaces a part of the engine through its public interfaces.
+//! Each fault wraps or replaces a part of the engine through its public interfaces. Those that lie
+//! deeper are patches in `planted_faults.py`, which also runs these tests by name.
 
 use drawmill::diagnostics::{Variable, summarize};
 use drawmill::exact::{Law, Normal};
@@ -19,6 +20,7 @@ use crate::level::Level;
 use crate::report::Findings;
 use crate::targets::Target;
 use crate::targets::conjugate::{MEASUREMENTS, beta_binomial, normal_normal};
+use crate::targets::shapes::correlated_normal;
 use crate::{Check, Depth, Failure, Layer, Report};
 
 const NUTS: MakeKernel = &|_| boxed(Nuts::new(0.9)?);
@@ -205,6 +207,42 @@ fn hamiltonian_steps_that_are_always_accepted_are_caught() {
         }))
     });
     assert!(failures.contains(&"variance"));
+}
+
+/// NUTS in two dimensions, whose momentum is a function of standard normal noise.
+struct Launched(Nuts, fn([f64; 2]) -> [f64; 2]);
+
+impl Kernel for Launched {
+    fn uses_gradient(&self) -> bool {
+        true
+    }
+
+    fn step(
+        &mut self,
+        density: &mut dyn LogDensity,
+        point: &mut Point,
+        rng: &mut ChainRng,
+    ) -> Transition {
+        let momentum = self.1([standard_normal(rng), standard_normal(rng)]);
+        self.0.step_with(density, point, &momentum, rng).0
+    }
+}
+
+#[test]
+fn momentum_from_the_transposed_factor_is_caught() {
+    // With L the factor of the target's correlation, a momentum is the noise divided by L', and
+    // whitening multiplies it by L'. Dividing by L instead leaves L' L^-1.
+    fn transposed([first, second]: [f64; 2]) -> [f64; 2] {
+        let (correlation, remainder) = (0.96, 0.28);
+        let divided = (second - correlation * first) / remainder;
+        [first + correlation * divided, remainder * divided]
+    }
+    let target = correlated_normal().unwrap();
+    let with = |momentum: fn([f64; 2]) -> [f64; 2]| {
+        failures(trial(&|_| boxed(Launched(Nuts::new(0.9)?, momentum))).run(&target, 1))
+    };
+    assert!(with(transposed).contains(&"variance"));
+    assert!(with(|noise| noise).is_empty());
 }
 
 #[test]

@@ -5,7 +5,7 @@
 pub(crate) mod conjugate;
 mod from_stan;
 mod nonconjugate;
-mod shapes;
+pub(crate) mod shapes;
 
 use std::sync::{Mutex, PoisonError};
 

@@ -9,7 +9,7 @@ use crate::Failure;
 const UNIT: exact::Normal = exact::Normal::STANDARD;
 
 /// Two normals whose scales are 1e7 apart, with correlation 0.96.
-pub(super) fn correlated_normal() -> Result<Target, Failure> {
+pub(crate) fn correlated_normal() -> Result<Target, Failure> {
     let (small, large, correlation, remainder) = (1e-3, 1e4, 0.96, 0.28);
     let expected = move |narrow: f64| correlation * large * (narrow - 5.0) / small;
     let model = Model::build(|m| {

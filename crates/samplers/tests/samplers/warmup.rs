@@ -22,6 +22,15 @@ fn without_warm_up_the_given_step_is_used() {
 }
 
 #[test]
+fn every_kept_draw_is_made_with_the_tuned_step() {
+    for sampler in [Sampler::Nuts, Sampler::Hmc, Sampler::Metropolis] {
+        let sample = Sample::new(&log_gamma(3, 2.0), using(sampler), 200);
+        let tuned = sample.tuning.step_size;
+        assert_eq!(sample.count(|step| step.step_size == tuned), 800);
+    }
+}
+
+#[test]
 fn any_length_of_warm_up_is_exact_and_leaves_a_usable_step() {
     for length in (0..=200).chain([1000]) {
         let settings = Settings {
