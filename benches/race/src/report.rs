@@ -39,7 +39,7 @@ impl Results {
             section("Work, time and memory", self.costs()),
             section("Every rival", self.rivals()),
             section("Geometric means", self.means(true)),
-            section("Losses", self.losses()),
+            section("Losses", self.losses(true)),
         ];
         sections.join("\n\n") + "\n"
     }
@@ -50,7 +50,7 @@ impl Results {
             section("Effective samples per second", self.speeds()),
             section("Every rival", self.rivals()),
             section("Geometric means", self.means(false)),
-            section("Losses", self.losses()),
+            section("Losses", self.losses(false)),
         ];
         sections.join("\n\n") + "\n"
     }
@@ -220,7 +220,7 @@ impl Results {
         line
     }
 
-    fn losses(&self) -> String {
+    fn losses(&self, of_commands: bool) -> String {
         let mut lines = Vec::new();
         for standing in &self.standings {
             let (name, ratio) = (&standing.name, speed_ratio(standing));
@@ -230,7 +230,7 @@ impl Results {
                     "- {name}: {ratio}x the best rival, short of {TARGET_RATIO}x"
                 ));
             }
-            if whole_ratio(standing) < 1.0 && standing.ours.score() > 0.0 {
+            if of_commands && whole_ratio(standing) < 1.0 && standing.ours.score() > 0.0 {
                 lines.push(format!(
                     "- {name}: the whole command takes longer than the rival"
                 ));
