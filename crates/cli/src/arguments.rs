@@ -51,6 +51,11 @@ Examples:
   drawmill validate --output report
   drawmill validate --depth full --seed 7 --json";
 
+const CALIBRATE_EXAMPLES: &str = "\
+Examples:
+  drawmill calibrate model.stan --data data.json
+  drawmill calibrate model.stan --set N=20 --set y=0 --simulations 5000 --seed 1 --json";
+
 /// Fast MCMC for Bayesian models, validated against exact posteriors
 #[derive(Debug, Parser)]
 #[command(name = "drawmill", version, after_help = OVERVIEW, max_term_width = 100)]
@@ -81,6 +86,9 @@ pub enum Command {
     /// Check the samplers against exact posteriors
     #[command(after_help = VALIDATE_EXAMPLES)]
     Validate(Validate),
+    /// Check that fits of a Stan program recover parameters simulated from its prior
+    #[command(after_help = CALIBRATE_EXAMPLES)]
+    Calibrate(Calibrate),
 }
 
 #[derive(Debug, Args)]
@@ -248,6 +256,17 @@ pub struct Validate {
 pub enum Depth {
     Quick,
     Full,
+}
+
+#[derive(Debug, Args)]
+pub struct Calibrate {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// The number of data sets to simulate and fit; more detect a smaller bias
+    #[arg(long, value_name = "N", default_value = "1000", value_parser = count)]
+    pub simulations: NonZeroUsize,
+    #[command(flatten)]
+    pub seed: Seed,
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {

@@ -26,6 +26,7 @@ fn main() -> ExitCode {
         Command::LogDensity(arguments) => commands::log_density(&arguments),
         Command::Export(arguments) => commands::export(&arguments, json),
         Command::Validate(arguments) => commands::validate(&arguments, json),
+        Command::Calibrate(arguments) => commands::calibrate(&arguments, json),
     };
     outcome::finish(outcome, json)
 }

@@ -47,6 +47,14 @@ pub enum Error {
          check that its size is not 0"
     )]
     EmptyModel,
+    /// Calibration cannot draw parameters or data from the model as it is written.
+    #[error("cannot simulate {place}: {cause}")]
+    CannotSimulate {
+        /// The statement or the parameter.
+        place: String,
+        /// Why not, and the way out.
+        cause: String,
+    },
     /// A setting is outside its range.
     #[error("{0}")]
     Setting(String),

@@ -19,6 +19,7 @@
 //!
 //! A density that you write by hand implements [`LogDensity`] and goes to [`sample_density`].
 
+mod calibration;
 mod error;
 mod event;
 mod fit;
@@ -35,6 +36,9 @@ pub use drawmill_model as model;
 pub use drawmill_samplers as samplers;
 pub use drawmill_stan as stan;
 
+pub use calibration::{
+    Calibrating, Calibration, Conclusion, Detectable, QuantityCheck, calibrate, calibrate_stan,
+};
 pub use diagnostics::{Estimate, Summary};
 pub use error::Error;
 pub use event::{Event, EventError};

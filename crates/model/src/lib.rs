@@ -22,7 +22,7 @@ pub use density::LogDensity;
 pub use distributions::{Distribution, Generator};
 pub use expr::{Domain, Expr, ExprError, MAX_LEN, Number, Operation, Scratch, Special};
 pub use gradient_check::{GradientError, check_gradient};
-pub use graph::{evaluate, explain, gradient, substitute};
+pub use graph::{Origin, evaluate, explain, gradient, origins, substitute};
 pub use hierarchy::{Ascend, Hierarchy, HierarchyMap, MappedDensity};
 pub use matrix::{Eigen, GpKernel, Matrix, Qr};
 pub use model::{

@@ -6,5 +6,5 @@ mod stan;
 mod validate;
 
 pub use saved::{export, summary};
-pub use stan::{log_density, sample};
+pub use stan::{calibrate, log_density, sample};
 pub use validate::validate;

@@ -1,4 +1,4 @@
-//! The commands that run a Stan program: `sample` and `log-density`.
+//! The commands that run a Stan program: `sample`, `log-density` and `calibrate`.
 
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -9,7 +9,7 @@ use drawmill::{Data, Event, Fit, Model, Point, RunFolder, Source};
 use serde_json::json;
 
 use super::questions::probabilities;
-use crate::arguments::{Inputs, LogDensity, Missing, Sample, Sampler};
+use crate::arguments::{Calibrate, Inputs, LogDensity, Missing, Sample, Sampler};
 use crate::interrupt;
 use crate::outcome::{Failure, Report, note};
 use crate::progress::Board;
@@ -72,8 +72,29 @@ pub fn log_density(arguments: &LogDensity) -> Result<Report, Failure> {
     Ok(Report::json(&answer, true))
 }
 
+pub fn calibrate(arguments: &Calibrate, json: bool) -> Result<Report, Failure> {
+    let seed = arguments.seed.or_random();
+    let (program, data) = read(&arguments.inputs)?;
+    bind(&program, &data, seed)?;
+    let calibration = drawmill::calibrate_stan(&program, &data)
+        .simulations(arguments.simulations.get())
+        .seed(seed)
+        .run()?;
+    let mut report = Report::json(&calibration, calibration.passed());
+    if !json {
+        report.text = calibration.to_string();
+    }
+    Ok(report)
+}
+
 /// `seed` serves any random numbers in the transformed data.
 fn load(inputs: &Inputs, seed: u64) -> Result<(Program, stan::Posterior), Failure> {
+    let (program, data) = read(inputs)?;
+    let stan = bind(&program, &data, seed)?;
+    Ok((program, stan))
+}
+
+fn read(inputs: &Inputs) -> Result<(Program, Data), Failure> {
     let program = Program::from_file_with_includes(&inputs.model, &inputs.include_path)?;
     let mut data = Data::new();
     for path in &inputs.data {
@@ -86,9 +107,14 @@ fn load(inputs: &Inputs, seed: u64) -> Result<(Program, stan::Posterior), Failur
         Missing::Refuse => drawmill::Missing::Refuse,
         Missing::Drop => drawmill::Missing::Drop,
     });
-    let stan = program.posterior(&data, seed)?;
+    Ok((program, data))
+}
+
+/// Gives the program its data, and tells the user how they were read.
+fn bind(program: &Program, data: &Data, seed: u64) -> Result<stan::Posterior, Failure> {
+    let stan = program.posterior(data, seed)?;
     stan.data().notes().iter().for_each(note);
-    Ok((program, stan))
+    Ok(stan)
 }
 
 fn read_start(path: &Path, model: &Model) -> Result<Vec<Option<f64>>, Failure> {

@@ -1,5 +1,6 @@
 //! The `drawmill` command from end to end.
 
+mod calibrate;
 mod examples;
 mod log_density;
 mod sample;

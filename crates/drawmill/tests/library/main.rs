@@ -1,6 +1,7 @@
 //! The library as its users call it.
 
 mod builder;
+mod calibration;
 mod hierarchy;
 mod running;
 

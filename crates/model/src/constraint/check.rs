@@ -3,7 +3,7 @@
 use drawmill_math::dense::cholesky;
 
 use super::{Batch, Constraint};
-use crate::expr::number;
+use crate::expr::{Kind, number};
 use crate::matrix::{invalid, is_symmetric};
 use crate::{Expr, ExprError, Layout, Operation, Scratch};
 
@@ -11,6 +11,14 @@ use crate::{Expr, ExprError, Layout, Operation, Scratch};
 const TOLERANCE: f64 = 1e-8;
 
 impl Constraint {
+    /// The value and any bounds that `term` tests, if it came from [`check`](Self::check).
+    pub fn checked_by(term: &Expr) -> Option<&[Expr]> {
+        match term.kind()? {
+            Kind::Operation(operation) if operation.is_check() => Some(term.arguments()),
+            _ => None,
+        }
+    }
+
     /// A term for the log density that holds `value`, of `shape`, to this constraint. `what` names
     /// the value in messages.
     ///
@@ -330,6 +338,10 @@ fn listed(indices: &[usize]) -> String {
 }
 
 impl Operation for Check {
+    fn is_check(&self) -> bool {
+        true
+    }
+
     fn name(&self) -> &str {
         &self.demand
     }

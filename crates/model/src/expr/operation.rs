@@ -10,6 +10,11 @@ pub trait Operation: Send + Sync {
     /// What messages call it.
     fn name(&self) -> &str;
 
+    /// Whether it is a check, whose one entry is zero unless it rejects the point.
+    fn is_check(&self) -> bool {
+        false
+    }
+
     /// All that sets this apart from other operations of its name, such as sizes. Uses with one
     /// name, key and inputs are computed once. With no key, each use is computed.
     fn key(&self) -> Option<[usize; 4]> {

@@ -2,10 +2,12 @@
 
 mod gradient;
 mod listing;
+mod origins;
 mod plain;
 mod rewrite;
 
 pub use gradient::gradient;
+pub use origins::{Origin, origins};
 pub use plain::{evaluate, explain};
 
 pub use rewrite::substitute;
