@@ -1,7 +1,7 @@
 //! Kernels on slices that add in a fixed order.
 //!
-//! Sums run over [`LANES`] interleaved partial sums and no product is fused with an addition, so
-//! the compiler may use any vector width without changing a bit.
+//! Sums run over a fixed number of interleaved partial sums and no product is fused with an
+//! addition, so the compiler may use any vector width without changing a bit.
 
 use fearless_simd::{Level, dispatch};
 
