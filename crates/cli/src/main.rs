@@ -21,12 +21,12 @@ fn main() -> ExitCode {
     interrupt::install();
     let outcome = match command {
         Command::Demo(seed) => demo::run(seed.or_random(), json),
-        Command::Sample(arguments) => commands::sample(&arguments, json),
-        Command::Summary(arguments) => commands::summary(&arguments, json),
-        Command::LogDensity(arguments) => commands::log_density(&arguments),
-        Command::Export(arguments) => commands::export(&arguments, json),
-        Command::Validate(arguments) => commands::validate(&arguments, json),
-        Command::Calibrate(arguments) => commands::calibrate(&arguments, json),
+        Command::Sample(arguments) => commands::sample::run(&arguments, json),
+        Command::Summary(arguments) => commands::summary::run(&arguments, json),
+        Command::LogDensity(arguments) => commands::log_density::run(&arguments),
+        Command::Export(arguments) => commands::export::run(&arguments, json),
+        Command::Validate(arguments) => commands::validate::run(&arguments, json),
+        Command::Calibrate(arguments) => commands::calibrate::run(&arguments, json),
     };
     outcome::finish(outcome, json)
 }

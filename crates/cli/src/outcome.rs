@@ -23,6 +23,15 @@ pub struct Report {
 }
 
 impl Report {
+    /// A report that is `value` in words, or as JSON.
+    pub fn of(value: &(impl Display + Serialize), passed: bool, json: bool) -> Self {
+        if json {
+            return Self::json(value, passed);
+        }
+        let text = value.to_string();
+        Self { text, passed }
+    }
+
     /// A report that is `value` as one line of JSON, in which NaN and infinities are `null`.
     pub fn json(value: &impl Serialize, passed: bool) -> Self {
         let text = serde_json::to_string(value).expect("reports have only strings as keys");

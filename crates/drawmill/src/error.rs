@@ -55,6 +55,15 @@ pub enum Error {
         /// Why not, and the way out.
         cause: String,
     },
+    /// A question needs more than these draws came with.
+    #[error(
+        "this needs the {0} of the draws, and they have none; use a run folder that `drawmill \
+         sample` saved, or in Rust a fit of a `Model` or `SavedFit::with_model`"
+    )]
+    Lacks(&'static str),
+    /// Saved draws were made with another model or other data.
+    #[error("this is not the model that the draws were made with, or its data have changed: {0}")]
+    OtherModel(String),
     /// A setting is outside its range.
     #[error("{0}")]
     Setting(String),

@@ -35,7 +35,6 @@ impl Seconds {
 pub struct Fit {
     pub(crate) posterior: Posterior,
     pub(crate) summary: Summary,
-    pub(crate) positions: Vec<Vec<f64>>,
     pub(crate) state: RunState,
     pub(crate) map: Option<HierarchyMap>,
     pub(crate) settings: Settings,
@@ -115,7 +114,7 @@ impl Fit {
 
     /// For each chain, its draws in the density's own free coordinates, one after another.
     pub fn positions(&self) -> &[Vec<f64>] {
-        &self.positions
+        self.posterior.positions().unwrap_or_default()
     }
 }
 

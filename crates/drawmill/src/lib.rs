@@ -27,6 +27,7 @@ mod folder;
 mod overview;
 mod point;
 mod posterior;
+mod provenance;
 mod sampling;
 
 pub use drawmill_diagnostics as diagnostics;
@@ -50,7 +51,7 @@ pub use overview::{Overview, Probability};
 pub use point::{Evaluation, Point};
 pub use posterior::{Draw, Posterior, Support};
 pub use samplers::Sampler;
-pub use sampling::{Sampling, sample, sample_density};
+pub use sampling::{Sampling, sample, sample_density, sample_stan};
 
 /// The names that a model is written with: `use drawmill::prelude::*`.
 pub mod prelude {

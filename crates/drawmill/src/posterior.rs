@@ -11,6 +11,7 @@ use drawmill_diagnostics::{
 use drawmill_formats::{Block, Chain, DrawTable, Variable};
 use serde::{Deserialize, Serialize};
 
+use crate::provenance::Provenance;
 use crate::{Error, Event};
 
 /// What a variable's declaration says of its values.
@@ -32,6 +33,7 @@ pub struct Support {
 pub struct Posterior {
     pub(crate) table: DrawTable<'static>,
     pub(crate) supports: Vec<Support>,
+    pub(crate) provenance: Provenance,
     columns: OnceLock<HashMap<String, usize>>,
 }
 
@@ -42,6 +44,7 @@ impl Posterior {
         Self {
             table,
             supports,
+            provenance: Provenance::default(),
             columns: OnceLock::new(),
         }
     }

@@ -69,7 +69,7 @@ impl Program {
     ///
     /// As for [`posterior`](Self::posterior).
     pub fn model(&self, data: &Data) -> Result<Model, Error> {
-        Ok(self.posterior(data, 0)?.0.model)
+        Ok(self.posterior(data, 0)?.model().clone())
     }
 
     /// The model for `data`, with what a record of the run needs. The transformed data draw from `seed`.
@@ -78,9 +78,13 @@ impl Program {
     ///
     /// The data do not fit their declarations, or the program fails whatever the parameters are.
     pub fn posterior(&self, data: &Data, seed: u64) -> Result<Posterior, Error> {
-        lower::prepare(&self.unit, data, seed, self.settings)
-            .map(Posterior)
-            .map_err(|error| error.with_source(&self.unit.source))
+        let prepared = lower::prepare(&self.unit, data, seed, self.settings)
+            .map_err(|error| error.with_source(&self.unit.source))?;
+        Ok(Posterior {
+            program: self.clone(),
+            prepared: Arc::new(prepared),
+            seed,
+        })
     }
 }
 
@@ -93,18 +97,33 @@ impl fmt::Debug for Program {
     }
 }
 
-/// A program with its data.
-pub struct Posterior(Prepared);
+/// A program with its data. A clone shares the original.
+#[derive(Clone)]
+pub struct Posterior {
+    program: Program,
+    prepared: Arc<Prepared>,
+    seed: u64,
+}
 
 impl Posterior {
+    /// The program that it was made from.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    /// The seed of any random numbers in the transformed data.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
     /// The model to sample.
     pub fn model(&self) -> &Model {
-        &self.0.model
+        &self.prepared.model
     }
 
     /// The data as the program read them, with sizes filled in and labels coded.
     pub fn data(&self) -> &BoundData {
-        &self.0.data
+        &self.prepared.data
     }
 }
 

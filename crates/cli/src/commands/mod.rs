@@ -1,10 +1,11 @@
-//! One module for each group of commands, and what they share.
+//! One module for each command, and what they share.
 
+pub mod calibrate;
+pub mod export;
+mod inputs;
+pub mod log_density;
 mod questions;
-mod saved;
-mod stan;
-mod validate;
-
-pub use saved::{export, summary};
-pub use stan::{calibrate, log_density, sample};
-pub use validate::validate;
+pub mod sample;
+mod subject;
+pub mod summary;
+pub mod validate;

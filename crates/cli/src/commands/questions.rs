@@ -2,11 +2,26 @@
 
 use std::path::Path;
 
+use clap::Args;
 use drawmill::{Estimate, Event, EventError, Overview, Posterior, Probability};
 use serde::Serialize;
 
-use crate::arguments::Questions;
+use crate::arguments::share;
 use crate::outcome::{Report, note};
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Summary")]
+pub struct Questions {
+    /// The share of the posterior in each credible set
+    #[arg(long, value_name = "SHARE", default_value = "0.95", value_parser = share)]
+    pub level: f64,
+    /// Estimate the probability of an event, such as '0 < beta[2] < 1'; repeat for several
+    #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
+    pub prob: Vec<String>,
+    /// Show every row of a long table
+    #[arg(long)]
+    pub all: bool,
+}
 
 #[derive(Serialize)]
 struct Answer<'a> {

@@ -2,18 +2,44 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use clap::{Args, ValueEnum};
 use drawmill::formats::FileError;
 use drawmill_validation as validation;
 
-use crate::arguments::{Depth, Validate};
+use crate::arguments::Seed;
 use crate::outcome::{Failure, Report, note};
 
 const JSON_FILE: &str = "validation.json";
 const PAGE_FILE: &str = "validation.html";
 
-pub fn validate(arguments: &Validate, json: bool) -> Result<Report, Failure> {
+const EXAMPLES: &str = "\
+Examples:
+  drawmill validate
+  drawmill validate --output report
+  drawmill validate --depth full --seed 7 --json";
+
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// How small an error to look for; full takes minutes
+    #[arg(long, default_value = "quick")]
+    depth: Depth,
+    /// A folder in which to save validation.json and validation.html, a page of plots
+    #[arg(long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    seed: Seed,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Depth {
+    Quick,
+    Full,
+}
+
+pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
     let depth = match arguments.depth {
         Depth::Quick => validation::Depth::Quick,
         Depth::Full => validation::Depth::Full,

@@ -16,7 +16,7 @@ use crate::{Seconds, Support};
 ///
 /// This is part of the folder's format, so a new field needs a default.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Record {
+pub(crate) struct Record {
     /// One for each variable.
     supports: Vec<Support>,
     gradients: u64,

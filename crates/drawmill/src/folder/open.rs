@@ -3,22 +3,20 @@
 use std::fs;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use drawmill_diagnostics::{Problem, ProblemKind};
 use drawmill_formats::{self as formats, BoundData, FileError, SavedRun, StanCsv};
 
 use super::{Record, Remark};
-use crate::{Error, Overview, Posterior};
+use crate::{Error, Model, Overview, Posterior};
 
 /// Draws that were read from files. It answers all that a [`Posterior`] does.
 #[derive(Clone, Debug)]
 pub struct SavedFit {
     posterior: Posterior,
-    seed: Option<u64>,
     complete: bool,
     notes: Vec<String>,
-    /// `None` for CSV files on their own.
-    folder: Option<SavedRun<Record>>,
 }
 
 impl SavedFit {
@@ -45,14 +43,41 @@ impl SavedFit {
     }
 
     fn new(draws: StanCsv, folder: Option<SavedRun<Record>>) -> Self {
-        let supports = folder.as_ref().map(|folder| folder.run.supports.clone());
+        let record = folder.as_ref().map(|folder| &folder.run);
+        let supports = record.map(|record| record.supports.clone());
+        let mut posterior = Posterior::new(draws.table, supports.unwrap_or_default());
+        let remarks = &mut posterior.provenance.remarks;
+        if let Some(record) = record {
+            remarks.problems.extend(record.problems.iter().map(problem));
+            remarks.notes.extend(record.notes.iter().map(problem));
+        }
+        // A run folder that is whole has already recorded why its run stopped.
+        if !draws.complete && (record.is_none() || !draws.notes.is_empty()) {
+            remarks.problems.push(problem(&Remark {
+                finding: "The files are incomplete: the run was stopped, or they were cut short."
+                    .into(),
+                advice: "Sample again, or find whole copies.".into(),
+            }));
+        }
+        posterior.provenance.seed = draws.seed;
+        posterior.provenance.folder = folder.map(Arc::new);
         Self {
-            posterior: Posterior::new(draws.table, supports.unwrap_or_default()),
-            seed: draws.seed,
+            posterior,
             complete: draws.complete,
             notes: draws.notes,
-            folder,
         }
+    }
+
+    /// Gives the draws the model that they were made with. A run folder holds a Stan program, but
+    /// not a model built in Rust, and the questions that need one fail without this.
+    ///
+    /// # Errors
+    ///
+    /// The model does not give the draws the density that was saved with them.
+    pub fn with_model(mut self, model: &Model) -> Result<Self, Error> {
+        self.check_model(model)?;
+        self.posterior.provenance.model = model.clone().into();
+        Ok(self)
     }
 
     /// Whether the run reached its end, and its files are whole.
@@ -68,24 +93,12 @@ impl SavedFit {
     /// The summary and the verdict, with credible sets that hold `level` of the posterior.
     pub fn overview(&self, level: f64) -> Result<Overview, Error> {
         let mut summary = self.summarize(level)?;
-        let verdict = &mut summary.verdict;
-        let record = self.folder.as_ref().map(|folder| &folder.run);
-        if let Some(record) = record {
-            verdict.problems.extend(record.problems.iter().map(problem));
-            verdict.notes.extend(record.notes.iter().map(problem));
-        }
-        // A run folder that is whole has already recorded why its run stopped.
-        if !self.complete && (record.is_none() || !self.notes.is_empty()) {
-            verdict.problems.push(problem(&Remark {
-                finding: "The files are incomplete: the run was stopped, or they were cut short."
-                    .into(),
-                advice: "Sample again, or find whole copies.".into(),
-            }));
-        }
+        summary.verdict = self.with_remarks(summary.verdict);
+        let record = self.provenance.folder.as_ref().map(|folder| &folder.run);
         Ok(Overview {
             summary,
             complete: self.complete,
-            seed: self.seed,
+            seed: self.seed(),
             gradients: record.map(|record| record.gradients),
             rejections: record.map(|record| record.rejections),
             dropped_rows: record
@@ -98,7 +111,8 @@ impl SavedFit {
 
     /// Writes a new Zarr store for ArviZ, with the data if the run folder holds it.
     pub fn export_zarr(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let data = self.folder.as_ref().map(SavedRun::data).transpose()?;
+        let folder = self.provenance.folder.as_deref();
+        let data = folder.map(SavedRun::data).transpose()?;
         let data: BoundData = data.unwrap_or_default();
         Ok(formats::export_zarr(path, self.table(), &data)?)
     }

@@ -46,10 +46,11 @@ impl Fit {
     /// Saves the run to a new or empty folder, which [`SavedFit`](crate::SavedFit), the `drawmill`
     /// command and cmdstanpy can open.
     pub fn save(&self, path: impl Into<PathBuf>) -> Result<PathBuf, Error> {
+        let stan = self.provenance.stan.get();
         let source = Source {
             name: "model",
-            program: None,
-            data: None,
+            program: stan.map(|stan| stan.program().text()),
+            data: stan.map(|stan| stan.data()),
             seconds: 0.0,
         };
         self.save_with(RunFolder::create(path)?, source)
@@ -73,7 +74,7 @@ impl Fit {
         Ok(folder.save(&RunContents {
             info,
             table: self.table(),
-            unconstrained: self.positions.iter().map(Vec::as_slice).collect(),
+            unconstrained: self.positions().iter().map(Vec::as_slice).collect(),
             program: source.program,
             data: source.data,
             run: Run {

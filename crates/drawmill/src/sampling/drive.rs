@@ -8,6 +8,7 @@ use drawmill_samplers::{Observer, Outcome, Settings};
 use super::launch::Launch;
 use super::record::Recorder;
 use super::stopping::{Length, Stopping};
+use crate::provenance::Provenance;
 use crate::{Error, Fit, Seconds};
 
 /// Beyond this magnitude, or below its inverse, a low power of a parameter overflows.
@@ -18,6 +19,7 @@ pub(super) struct Request {
     pub settings: Settings,
     pub length: Length,
     pub level: f64,
+    pub provenance: Provenance,
 }
 
 /// When the run was called, and when it first evaluated the density.
@@ -88,11 +90,15 @@ pub(super) fn drive(
                 }),
         );
     let between = |from: Instant, to: Instant| (to - from).as_secs_f64();
-    let (posterior, positions) = recorder.finish();
+    let (mut posterior, positions) = recorder.finish();
+    posterior.provenance = Provenance {
+        positions: positions.into(),
+        verdict: summary.verdict.clone().into(),
+        ..request.provenance
+    };
     Ok(Fit {
         posterior,
         summary,
-        positions,
         state: launch.run.state().clone(),
         map: launch.mapped.map(|(map, _)| map),
         settings: request.settings,

@@ -2,9 +2,9 @@
 
 use drawmill_diagnostics::{ProblemKind, Verdict};
 use drawmill_model::{Hierarchy, HierarchyMap, MappedDensity, Model};
-use drawmill_samplers::{
-    Error, Observer, Outcome, Phase, Point, Progress, Run, Settings, ascend, streams,
-};
+use drawmill_samplers::{Error, Observer, Outcome, Phase, Point, Progress, Run, Settings, ascend};
+
+use crate::provenance::Purpose;
 
 /// A run that is ready to warm up, and what went before it.
 pub(super) struct Launch<'a> {
@@ -67,10 +67,7 @@ impl Launch<'_> {
         let hierarchy = self.hierarchy.as_ref()?;
         let highest =
             (points.iter()).max_by(|left, right| left.log_density.total_cmp(&right.log_density))?;
-        // The first chain draws from this stream, and its generated quantities one jump further on.
-        let mut generator = streams(self.run.settings().seed).next()?;
-        generator.long_jump();
-        generator.long_jump();
+        let mut generator = Purpose::HierarchyMap.generator(self.run.settings().seed);
         let progress = Progress {
             chain: 0,
             phase: Phase::Warmup,

@@ -12,7 +12,8 @@ use std::time::Instant;
 use drawmill_model::{Expr, LogDensity, Model, ModelDensity};
 use drawmill_samplers::{self as samplers, Kernel, Observer, Progress, Run, Sampler, Settings};
 
-use crate::{Error, Fit};
+use crate::provenance::Provenance;
+use crate::{Error, Fit, stan};
 use drive::{Clock, Request};
 use launch::Launch;
 use record::Recorder;
@@ -27,7 +28,15 @@ const MAX_THREADS: usize = 1024;
 pub fn sample<'a>(model: &Model) -> Sampling<'a, ModelDensity> {
     let mut sampling = sample_density(model.density());
     sampling.settings.gradient_cost = Some(model.gradient_cost() as f64);
-    sampling.model = Some(model.clone());
+    sampling.provenance.model = model.clone().into();
+    sampling
+}
+
+/// As [`sample`], for a Stan program with its data. The fit keeps both, to save them with its draws
+/// and to predict for new data.
+pub fn sample_stan<'a>(stan: &stan::Posterior) -> Sampling<'a, ModelDensity> {
+    let mut sampling = sample(stan.model());
+    sampling.provenance.stan = stan.clone().into();
     sampling
 }
 
@@ -35,7 +44,7 @@ pub fn sample<'a>(model: &Model) -> Sampling<'a, ModelDensity> {
 pub fn sample_density<'a, D: LogDensity + Clone + 'a>(density: D) -> Sampling<'a, D> {
     Sampling {
         density,
-        model: None,
+        provenance: Provenance::default(),
         own_kernel: None,
         settings: Settings::default(),
         seed: None,
@@ -55,7 +64,7 @@ type OwnKernel<'a, D> =
 #[must_use = "nothing is sampled until `run` is called"]
 pub struct Sampling<'a, D> {
     density: D,
-    model: Option<Model>,
+    provenance: Provenance,
     own_kernel: Option<OwnKernel<'a, D>>,
     settings: Settings,
     seed: Option<u64>,
@@ -203,7 +212,7 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
     }
 
     fn work(self, began: Instant) -> Result<Fit, Error> {
-        let (model, observer) = (self.model.as_ref(), &*self.observer);
+        let (model, observer) = (self.provenance.model.get(), &*self.observer);
         let mappable = model.filter(|_| self.own_kernel.is_none());
         let settings = self.settings.clone();
         let mut launch = Launch::from(match self.own_kernel {
@@ -226,6 +235,10 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
             recorder.restore_with(density);
         }
         let request = Request {
+            provenance: Provenance {
+                seed: Some(self.settings.seed),
+                ..self.provenance
+            },
             settings: self.settings,
             length: self.length,
             level: self.level,
@@ -238,8 +251,9 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
             return Ok(());
         }
         let Some(model) = self
+            .provenance
             .model
-            .as_ref()
+            .get()
             .filter(|_| self.settings.starts.is_empty())
         else {
             let cause = "`init` names a model's parameters, and goes neither with `start` nor with a hand-written density";

@@ -21,6 +21,7 @@ pub(super) fn bind(data: &Data, declarations: &[Declaration]) -> Result<BoundDat
         bound: BoundData::new(declarations, offered_names(data, &headers)),
         text_columns: Vec::new(),
     };
+    binding.bound.labels.clone_from(&data.labels);
     let mut columns: Vec<Vec<Column>> = headers.iter().map(|_| Vec::new()).collect();
     let suppliers = supplier::choose(data, &headers, declarations)?;
     for (declaration, supplier) in declarations.iter().zip(suppliers) {

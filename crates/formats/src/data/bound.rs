@@ -23,7 +23,7 @@ pub struct BoundData {
     variables: BTreeMap<String, Variable>,
     /// Each file with the names that it holds.
     offered: Vec<(String, Vec<String>)>,
-    pub(super) labels: BTreeMap<String, Vec<String>>,
+    pub(crate) labels: BTreeMap<String, Vec<String>>,
     pub(super) notes: Vec<String>,
     pub(super) dropped_rows: usize,
     /// For some absent variables, why they could not be inferred.

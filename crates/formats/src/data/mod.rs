@@ -43,6 +43,22 @@ pub struct Data {
     json_files: Vec<JsonFile>,
     tables: Vec<Table>,
     missing: Missing,
+    /// The labels of values that were coded from text before they came here.
+    labels: BTreeMap<String, Vec<String>>,
+}
+
+/// The same values and labels, to bind again.
+impl From<&BoundData> for Data {
+    fn from(bound: &BoundData) -> Self {
+        let mut data = Self {
+            labels: bound.labels.clone(),
+            ..Self::default()
+        };
+        for (name, array) in bound.iter() {
+            data.insert(name, array.clone());
+        }
+        data
+    }
 }
 
 /// A value that came from no file.

@@ -46,6 +46,9 @@ struct Manifest<R> {
     dimension: usize,
     /// The kind of each variable in `data.json`, which its digits do not show.
     data: BTreeMap<String, Kind>,
+    /// The labels of the data that were coded from text, by the name of their count.
+    #[serde(default)]
+    data_labels: BTreeMap<String, Vec<String>>,
     labels: BTreeMap<String, Vec<String>>,
     variables: Vec<Variable>,
     run: R,

@@ -23,6 +23,7 @@ pub struct SavedRun<R> {
     /// The unconstrained numbers of one chain.
     coordinates: usize,
     data_kinds: BTreeMap<String, Kind>,
+    data_labels: BTreeMap<String, Vec<String>>,
 }
 
 /// What every version of the manifest starts with.
@@ -63,13 +64,19 @@ impl<R: DeserializeOwned> SavedRun<R> {
             path,
             coordinates: manifest.dimension.saturating_mul(draws.table.draws()),
             data_kinds: manifest.data,
+            data_labels: manifest.data_labels,
         };
         Ok((run, draws))
     }
 
+    /// Where the folder keeps its Stan program.
+    pub fn program_path(&self) -> PathBuf {
+        self.path.join(PROGRAM)
+    }
+
     /// The Stan program, if the model had one.
     pub fn program(&self) -> Result<Option<String>, FileError> {
-        let path = self.path.join(PROGRAM);
+        let path = self.program_path();
         let read = path.exists().then(|| fs::read_to_string(&path));
         read.transpose().map_err(FileError::reading(&path))
     }
@@ -81,7 +88,9 @@ impl<R: DeserializeOwned> SavedRun<R> {
         }
         let declare = |(name, &kind)| Declaration::new(name, kind, []);
         let declarations: Vec<Declaration> = self.data_kinds.iter().map(declare).collect();
-        Ok(Data::from_file(self.path.join(DATA))?.bind(&declarations)?)
+        let mut data = Data::from_file(self.path.join(DATA))?.bind(&declarations)?;
+        data.labels.clone_from(&self.data_labels);
+        Ok(data)
     }
 
     /// The unconstrained draws of a chain, counted from 0, one draw after another.

@@ -150,6 +150,7 @@ impl RunFolder {
             draws,
             dimension: coordinates.checked_div(draws).unwrap_or(0),
             data: run.data.map(|data| data.kinds.clone()).unwrap_or_default(),
+            data_labels: run.data.map(|data| data.labels.clone()).unwrap_or_default(),
             labels: run.table.labels.clone(),
             variables: run.table.variables.clone(),
             run: &run.run,

@@ -1,15 +1,16 @@
-//! The commands that run a Stan program: `sample`, `log-density` and `calibrate`.
+//! The `sample` command.
 
+use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use drawmill::stan::{self, Program};
+use clap::{Args, ValueEnum, value_parser};
 use drawmill::{Data, Event, Fit, Model, Point, RunFolder, Source};
-use serde_json::json;
 
-use super::questions::probabilities;
-use crate::arguments::{Calibrate, Inputs, LogDensity, Missing, Sample, Sampler};
+use super::inputs::Inputs;
+use super::questions::{Questions, probabilities};
+use crate::arguments::{Seed, count, share};
 use crate::interrupt;
 use crate::outcome::{Failure, Report, note};
 use crate::progress::Board;
@@ -20,7 +21,74 @@ const RUNS: &str = "runs";
 /// The length that the progress bars expect unless `--draws` says otherwise.
 const USUAL_DRAWS: usize = 1000;
 
-pub fn sample(arguments: &Sample, json: bool) -> Result<Report, Failure> {
+/// More threads than this is surely a mistake, and each takes memory for its stack.
+const MAX_THREADS: i64 = 1024;
+
+const EXAMPLES: &str = "\
+Examples:
+  drawmill sample model.stan --data data.json
+  drawmill sample model.stan --data survey.csv --set prior_sd=2.5 --missing drop
+  drawmill sample model.stan --data data.csv --prob 'beta[1] > 0 and sigma < 2'
+  drawmill sample model.stan --data data.csv --seed 1 --target-ess 10000 --output fit --json";
+
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// A new or empty folder for the run [default: runs/MODEL-1, runs/MODEL-2, ...]
+    #[arg(long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    seed: Seed,
+    #[command(flatten)]
+    sampling: Sampling,
+    #[command(flatten)]
+    questions: Questions,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Sampling")]
+struct Sampling {
+    /// The number of chains
+    #[arg(long, value_name = "N", default_value = "4", value_parser = count)]
+    chains: NonZeroUsize,
+    /// The number of threads, which never changes the draws [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=MAX_THREADS))]
+    threads: Option<u16>,
+    /// Warm up for exactly N iterations [default: until the tuning has settled]
+    #[arg(long, value_name = "N")]
+    warmup: Option<usize>,
+    /// Keep exactly N draws a chain [default: 1000, and more while R-hat or ESS falls short]
+    #[arg(long, value_name = "N", value_parser = count)]
+    draws: Option<NonZeroUsize>,
+    /// Draw until every parameter has this effective sample size
+    #[arg(long, value_name = "N", value_parser = count, conflicts_with = "draws")]
+    target_ess: Option<NonZeroUsize>,
+    /// Starting values by name, for some or all of the parameters
+    #[arg(long, value_name = "FILE")]
+    init: Option<PathBuf>,
+    /// The kernel; auto picks the fastest for the posterior's shape
+    #[arg(long, value_name = "NAME", default_value = "auto", ignore_case = true)]
+    sampler: Sampler,
+    /// The mean acceptance to tune for; a higher one gives a finer step [default: 0.8, and more if
+    /// warm-up needs it]
+    #[arg(long, visible_alias = "adapt-delta", value_name = "SHARE", value_parser = share)]
+    target_acceptance: Option<f64>,
+    /// Let NUTS take up to 2^N - 1 steps a transition [default: 10]
+    #[arg(long, visible_alias = "max-treedepth", value_name = "N")]
+    max_depth: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Sampler {
+    Auto,
+    Nuts,
+    Hmc,
+    Metropolis,
+}
+
+pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
     let began = Instant::now();
     // The threads start while the program is read, and serve the saving as well as the chains.
     let threads = arguments.sampling.threads.map_or(0, usize::from);
@@ -28,7 +96,7 @@ pub fn sample(arguments: &Sample, json: bool) -> Result<Report, Failure> {
         .num_threads(threads)
         .build_global()?;
     let seed = arguments.seed.or_random();
-    let (program, stan) = load(&arguments.inputs, seed)?;
+    let stan = arguments.inputs.load(seed)?;
     let model = stan.model();
     let events = (arguments.questions).events(|text| Event::for_model(text, model))?;
     let start = arguments.sampling.init.as_deref();
@@ -42,10 +110,10 @@ pub fn sample(arguments: &Sample, json: bool) -> Result<Report, Failure> {
         None => RunFolder::numbered(RUNS, &name)?,
     };
     let loading = began.elapsed().as_secs_f64();
-    let fit = run(model, arguments, seed, start)?;
+    let fit = fit(model, arguments, seed, start)?;
     let source = Source {
         name: &name,
-        program: Some(program.text()),
+        program: Some(stan.program().text()),
         data: Some(stan.data()),
         seconds: loading,
     };
@@ -61,62 +129,6 @@ pub fn sample(arguments: &Sample, json: bool) -> Result<Report, Failure> {
     Ok(arguments.questions.report(&overview, Some(&saved), json))
 }
 
-pub fn log_density(arguments: &LogDensity) -> Result<Report, Failure> {
-    let began = Instant::now();
-    let (_, stan) = load(&arguments.inputs, arguments.seed)?;
-    let prepare = began.elapsed().as_secs_f64();
-    let evaluation = Point::new(stan.model(), &Data::from_file(&arguments.at)?)?.evaluate()?;
-    evaluation.failure.iter().for_each(note);
-    let mut answer = json!(evaluation);
-    answer["seconds"] = json!({"prepare": prepare});
-    Ok(Report::json(&answer, true))
-}
-
-pub fn calibrate(arguments: &Calibrate, json: bool) -> Result<Report, Failure> {
-    let seed = arguments.seed.or_random();
-    let (program, data) = read(&arguments.inputs)?;
-    bind(&program, &data, seed)?;
-    let calibration = drawmill::calibrate_stan(&program, &data)
-        .simulations(arguments.simulations.get())
-        .seed(seed)
-        .run()?;
-    let mut report = Report::json(&calibration, calibration.passed());
-    if !json {
-        report.text = calibration.to_string();
-    }
-    Ok(report)
-}
-
-/// `seed` serves any random numbers in the transformed data.
-fn load(inputs: &Inputs, seed: u64) -> Result<(Program, stan::Posterior), Failure> {
-    let (program, data) = read(inputs)?;
-    let stan = bind(&program, &data, seed)?;
-    Ok((program, stan))
-}
-
-fn read(inputs: &Inputs) -> Result<(Program, Data), Failure> {
-    let program = Program::from_file_with_includes(&inputs.model, &inputs.include_path)?;
-    let mut data = Data::new();
-    for path in &inputs.data {
-        data.read(path)?;
-    }
-    for assignment in &inputs.set {
-        data.assign(assignment)?;
-    }
-    data.on_missing(match inputs.missing {
-        Missing::Refuse => drawmill::Missing::Refuse,
-        Missing::Drop => drawmill::Missing::Drop,
-    });
-    Ok((program, data))
-}
-
-/// Gives the program its data, and tells the user how they were read.
-fn bind(program: &Program, data: &Data, seed: u64) -> Result<stan::Posterior, Failure> {
-    let stan = program.posterior(data, seed)?;
-    stan.data().notes().iter().for_each(note);
-    Ok(stan)
-}
-
 fn read_start(path: &Path, model: &Model) -> Result<Vec<Option<f64>>, Failure> {
     let point = Point::new(model, &Data::from_file(path)?)?;
     let absent: Vec<&str> = point.absent().collect();
@@ -129,9 +141,9 @@ fn read_start(path: &Path, model: &Model) -> Result<Vec<Option<f64>>, Failure> {
     Ok(point.position()?)
 }
 
-fn run(
+fn fit(
     model: &Model,
-    arguments: &Sample,
+    arguments: &Arguments,
     seed: u64,
     start: Option<Vec<Option<f64>>>,
 ) -> Result<Fit, Failure> {

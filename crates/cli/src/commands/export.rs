@@ -1,23 +1,34 @@
-//! The commands that read saved draws: `summary` and `export`.
+//! The `export` command.
 
 use std::path::PathBuf;
 
-use drawmill::{Event, SavedFit};
+use clap::{ArgGroup, Args};
 use serde_json::json;
 
-use super::questions::probabilities;
-use crate::arguments::{Export, Summary};
+use super::subject::open;
 use crate::outcome::{Failure, Report, note};
 
-pub fn summary(arguments: &Summary, json: bool) -> Result<Report, Failure> {
-    let (fit, questions) = (open(&arguments.paths)?, &arguments.questions);
-    let events = questions.events(|text| Event::parse(text, fit.table()))?;
-    let mut overview = fit.overview(questions.level)?;
-    overview.probabilities = probabilities(&events, &fit);
-    Ok(questions.report(&overview, None, json))
+const EXAMPLES: &str = "\
+Examples:
+  drawmill export runs/model-1 --zarr fit.zarr    Python: arviz.from_zarr(\"fit.zarr\")
+  drawmill export runs/model-1 --table fit.csv    R: read.csv(\"fit.csv\", check.names = FALSE)";
+
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+#[command(group = ArgGroup::new("format").required(true).multiple(true))]
+pub struct Arguments {
+    /// A run folder, or one Stan CSV file for each chain
+    #[arg(value_name = "DIR | CHAIN.csv", required = true)]
+    paths: Vec<PathBuf>,
+    /// A new Zarr store, for ArviZ
+    #[arg(long, value_name = "PATH", group = "format")]
+    zarr: Option<PathBuf>,
+    /// A new CSV file with all chains, for R's posterior package
+    #[arg(long, value_name = "PATH.csv", group = "format")]
+    table: Option<PathBuf>,
 }
 
-pub fn export(arguments: &Export, json: bool) -> Result<Report, Failure> {
+pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
     let fit = open(&arguments.paths)?;
     if !fit.is_complete() {
         note("the run is incomplete, so the export holds only the draws that it made");
@@ -38,13 +49,4 @@ pub fn export(arguments: &Export, json: bool) -> Result<Report, Failure> {
     let line = |path| format!("Wrote {chains} x {draws} draws to {path}\n");
     let text = zarr.into_iter().chain(table).map(line).collect();
     Ok(Report { text, passed: true })
-}
-
-fn open(paths: &[PathBuf]) -> Result<SavedFit, Failure> {
-    let fit = match paths {
-        [path] => SavedFit::open(path)?,
-        paths => SavedFit::from_chains(paths)?,
-    };
-    fit.notes().iter().for_each(note);
-    Ok(fit)
 }

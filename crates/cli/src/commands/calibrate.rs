@@ -1,0 +1,38 @@
+//! The `calibrate` command.
+
+use std::num::NonZeroUsize;
+
+use clap::Args;
+
+use super::inputs::{Inputs, bind};
+use crate::arguments::{Seed, count};
+use crate::outcome::{Failure, Report};
+
+const EXAMPLES: &str = "\
+Examples:
+  drawmill calibrate model.stan --data data.json
+  drawmill calibrate model.stan --set N=20 --set y=0 --simulations 5000 --seed 1 --json";
+
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// The number of data sets to simulate and fit; more detect a smaller bias
+    #[arg(long, value_name = "N", default_value = "1000", value_parser = count)]
+    simulations: NonZeroUsize,
+    #[command(flatten)]
+    seed: Seed,
+}
+
+pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
+    let seed = arguments.seed.or_random();
+    let Inputs { model, options } = &arguments.inputs;
+    let (program, data) = (options.program(model)?, options.data()?);
+    bind(&program, &data, seed)?;
+    let calibration = drawmill::calibrate_stan(&program, &data)
+        .simulations(arguments.simulations.get())
+        .seed(seed)
+        .run()?;
+    Ok(Report::of(&calibration, calibration.passed(), json))
+}

@@ -1,0 +1,34 @@
+//! The `summary` command.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use drawmill::Event;
+
+use super::questions::{Questions, probabilities};
+use super::subject::open;
+use crate::outcome::{Failure, Report};
+
+const EXAMPLES: &str = "\
+Examples:
+  drawmill summary runs/model-1 --level 0.9
+  drawmill summary runs/model-1 --prob 'effect[Oslo] == max(effect)'
+  drawmill summary output_1.csv output_2.csv output_3.csv output_4.csv";
+
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// A run folder, or one Stan CSV file for each chain
+    #[arg(value_name = "DIR | CHAIN.csv", required = true)]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    questions: Questions,
+}
+
+pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
+    let (fit, questions) = (open(&arguments.paths)?, &arguments.questions);
+    let events = questions.events(|text| Event::parse(text, fit.table()))?;
+    let mut overview = fit.overview(questions.level)?;
+    overview.probabilities = probabilities(&events, &fit);
+    Ok(questions.report(&overview, None, json))
+}

@@ -1,0 +1,169 @@
+//! Where draws came from: the model, the seed and the sampler's own coordinates.
+
+use std::sync::{Arc, OnceLock};
+
+use drawmill_diagnostics::{Problem, ProblemKind, Verdict};
+use drawmill_formats::{Data, SavedRun};
+use drawmill_model::{Generator, LogDensity, Model};
+use drawmill_samplers::streams;
+use drawmill_stan::{self as stan, Program};
+
+use crate::folder::Record;
+use crate::{Error, Posterior};
+
+/// A saved `lp__` may differ from the model's by rounding, which grows with the terms that cancel.
+const DENSITY_TOLERANCE: f64 = 1e-6;
+
+/// A run fills this in. For a saved run, each part is read or rebuilt when it is first needed.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Provenance {
+    pub seed: Option<u64>,
+    pub folder: Option<Arc<SavedRun<Record>>>,
+    pub stan: OnceLock<stan::Posterior>,
+    pub model: OnceLock<Model>,
+    pub positions: OnceLock<Vec<Vec<f64>>>,
+    /// The problems and notes that the draws alone do not show.
+    pub remarks: Verdict,
+    pub verdict: OnceLock<Verdict>,
+}
+
+/// What random numbers are for, beside a run's own draws. Each purpose has a stream of its own.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Purpose {
+    // 0 is the chains, and 1 their generated quantities.
+    HierarchyMap = 2,
+    Evidence,
+    Prior,
+    Prediction,
+    Mode,
+}
+
+impl Purpose {
+    /// The start of this purpose's stream under `seed`. Its `jump` gives further streams.
+    pub fn generator(self, seed: u64) -> Generator {
+        let mut generator = streams(seed).next().expect("the streams never end");
+        (0..self as usize).for_each(|_| generator.long_jump());
+        generator
+    }
+}
+
+impl Posterior {
+    /// The model that the draws are of. A saved run's is prepared again from its program and data.
+    ///
+    /// # Errors
+    ///
+    /// The draws are of a hand-written density, or were saved without a program.
+    pub fn model(&self) -> Result<&Model, Error> {
+        match self.provenance.model.get() {
+            Some(model) => Ok(model),
+            None => match self.stan() {
+                Err(Error::Lacks(_)) => Err(Error::Lacks("model")),
+                stan => Ok(stan?.model()),
+            },
+        }
+    }
+
+    /// The Stan program that the draws are of, with its data.
+    ///
+    /// # Errors
+    ///
+    /// The draws come neither from [`sample_stan`](crate::sample_stan) nor from a run folder that
+    /// holds a program, or the folder's program and data are not those that were sampled.
+    pub fn stan(&self) -> Result<&stan::Posterior, Error> {
+        get_or_try(&self.provenance.stan, || {
+            let folder = self.folder("Stan program")?;
+            let text = folder.program()?.ok_or(Error::Lacks("Stan program"))?;
+            let program = Program::from_text(folder.program_path(), &text)?;
+            let stan = program.posterior(&Data::from(&folder.data()?), self.seed().unwrap_or(0))?;
+            self.check_model(stan.model())?;
+            Ok(stan)
+        })
+    }
+
+    /// For each chain, its draws in the model's free coordinates, one after another.
+    ///
+    /// # Errors
+    ///
+    /// The draws came from CSV files alone, or the run folder's copy is damaged.
+    pub fn positions(&self) -> Result<&[Vec<f64>], Error> {
+        let read = || {
+            let folder = self.folder("model")?;
+            let chains = 0..self.table.chains.len();
+            chains.map(|at| Ok(folder.unconstrained(at)?)).collect()
+        };
+        get_or_try(&self.provenance.positions, read).map(Vec::as_slice)
+    }
+
+    /// The seed of the run, if it is known.
+    pub fn seed(&self) -> Option<u64> {
+        self.provenance.seed
+    }
+
+    /// Whether the draws can be trusted, and why not.
+    pub fn verdict(&self) -> &Verdict {
+        self.provenance
+            .verdict
+            .get_or_init(|| match self.summarize(0.95) {
+                Ok(summary) => self.with_remarks(summary.verdict),
+                Err(error) => Verdict {
+                    problems: vec![Problem {
+                        kind: ProblemKind::Other,
+                        variables: Vec::new(),
+                        finding: format!("The draws cannot be judged: {error}."),
+                        advice: "Sample again.".into(),
+                    }],
+                    ..Verdict::default()
+                },
+            })
+    }
+
+    /// The stream of an analysis, which repeats with the run's seed.
+    pub(crate) fn generator(&self, purpose: Purpose) -> Generator {
+        purpose.generator(self.seed().unwrap_or(0))
+    }
+
+    pub(crate) fn with_remarks(&self, mut verdict: Verdict) -> Verdict {
+        let Verdict {
+            problems, notes, ..
+        } = self.provenance.remarks.clone();
+        verdict.problems.extend(problems);
+        verdict.notes.extend(notes);
+        verdict
+    }
+
+    /// Sees that `model` gives the first draw of each chain the density that was saved with it.
+    pub(crate) fn check_model(&self, model: &Model) -> Result<(), Error> {
+        let mut density = model.density();
+        for (chain, positions) in self.table.chains.iter().zip(self.positions()?) {
+            let Some(&saved) = chain.statistic("lp__").and_then(<[f64]>::first) else {
+                continue;
+            };
+            let dimension = positions.len() / chain.draws();
+            if dimension != model.dimension() {
+                return Err(Error::OtherModel(format!(
+                    "it has {} free coordinates, and they have {dimension}",
+                    model.dimension()
+                )));
+            }
+            let found = density.log_density(&positions[..dimension]);
+            if !((found - saved).abs() <= DENSITY_TOLERANCE * saved.abs().max(1.0)) {
+                return Err(Error::OtherModel(format!(
+                    "its log density at a draw is {found}, and the run's was {saved}"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn folder(&self, needed: &'static str) -> Result<&SavedRun<Record>, Error> {
+        let folder = self.provenance.folder.as_deref();
+        folder.ok_or(Error::Lacks(needed))
+    }
+}
+
+fn get_or_try<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T, Error>) -> Result<&T, Error> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}
