@@ -136,7 +136,7 @@ impl Draws {
     }
 }
 
-fn check_finite(values: &[f64], chain: usize) -> Result<(), Undefined> {
+pub(crate) fn check_finite(values: &[f64], chain: usize) -> Result<(), Undefined> {
     // A scan with no early exit runs on vector instructions.
     if values.iter().fold(true, |all, x| all & x.is_finite()) {
         return Ok(());
@@ -145,7 +145,7 @@ fn check_finite(values: &[f64], chain: usize) -> Result<(), Undefined> {
     Err(Undefined::NotFinite { chain, draw })
 }
 
-fn range(values: &[f64]) -> (f64, f64) {
+pub(crate) fn range(values: &[f64]) -> (f64, f64) {
     const LANES: usize = 8;
     let (mut least, mut greatest) = ([values[0]; LANES], [values[0]; LANES]);
     let mut include = |block: &[f64]| {

@@ -76,7 +76,7 @@ pub(crate) fn is_constant(values: &[f64]) -> bool {
 }
 
 /// Adds in eight interleaved sums, which any vector width does with the same bits.
-fn sum(values: &[f64]) -> f64 {
+pub(crate) fn sum(values: &[f64]) -> f64 {
     let (blocks, rest) = values.as_chunks::<8>();
     let mut sums = [0.0; 8];
     for block in blocks {

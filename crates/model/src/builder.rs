@@ -3,9 +3,11 @@
 use std::panic::Location;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use crate::{
     Constraint, Derived, Distribution, Expr, ExprError, Layout, Matrix, Model, ModelError,
-    Parameter, Parts, Statement, Term,
+    Observed, Parameter, Parts, Pointwise, Role, Statement, Term, TermKind,
 };
 
 impl Model {
@@ -31,9 +33,11 @@ impl Model {
     pub fn build(describe: impl FnOnce(&mut Builder)) -> Result<Self, ModelError> {
         let mut builder = Builder {
             parts: Parts::default(),
+            factors: Vec::new(),
             error: None,
         };
         describe(&mut builder);
+        builder.parts.pointwise = Some(Box::new(move || pointwise(&builder.factors)));
         builder.error.map_or_else(|| Self::new(builder.parts), Err)
     }
 }
@@ -78,7 +82,14 @@ impl<D: Distribution + 'static> From<(D, Constraint)> for Prior {
 /// Collects a model's statements. No call fails by itself: [`Model::build`] reports the first mistake.
 pub struct Builder {
     parts: Parts,
+    factors: Vec<Factor>,
     error: Option<ModelError>,
+}
+
+/// A term of the likelihood, with the name of its observations.
+struct Factor {
+    name: String,
+    term: Term,
 }
 
 impl Builder {
@@ -117,7 +128,8 @@ impl Builder {
         Matrix::new(rows, columns, self.declare(name, &[rows, columns], prior))
     }
 
-    /// States that `data` were drawn from `distribution`, each row independently.
+    /// States that `data` were drawn from `distribution`, each row independently. Calls with one
+    /// `name` number their observations on from each other.
     #[track_caller]
     pub fn observe(
         &mut self,
@@ -125,31 +137,24 @@ impl Builder {
         distribution: impl Distribution + 'static,
         data: impl Into<Expr>,
     ) {
-        self.state(
-            &format!("the observations `{name}`"),
-            data.into(),
-            Arc::new(distribution),
-        );
+        let part = format!("the observations `{name}`");
+        self.state(&part, Role::Likelihood, data.into(), Arc::new(distribution));
+        self.name_observations(name);
     }
 
     /// Adds the sum of `log_density` to the log prior.
     #[track_caller]
     pub fn log_prior(&mut self, name: &str, log_density: impl Into<Expr>) {
-        self.add(
-            &format!("the prior term `{name}`"),
-            log_density.into(),
-            None,
-        );
+        let part = format!("the prior term `{name}`");
+        self.add(&part, Role::Prior, log_density.into(), None);
     }
 
     /// Adds the sum of `log_density` to the log likelihood. Give one entry for each observation.
     #[track_caller]
     pub fn log_likelihood(&mut self, name: &str, log_density: impl Into<Expr>) {
-        self.add(
-            &format!("the likelihood term `{name}`"),
-            log_density.into(),
-            None,
-        );
+        let part = format!("the likelihood term `{name}`");
+        self.add(&part, Role::Likelihood, log_density.into(), None);
+        self.name_observations(name);
     }
 
     /// Reports a scalar or a vector beside the parameters, and returns it.
@@ -196,7 +201,7 @@ impl Builder {
         self.check(&part, &value);
         self.parts.parameters.push(parameter);
         if let Some(distribution) = prior.distribution {
-            self.state(&part, value.clone(), distribution);
+            self.state(&part, Role::Prior, value.clone(), distribution);
         }
         value
     }
@@ -217,8 +222,23 @@ impl Builder {
         Layout::new(name, &[], shape)
     }
 
+    /// Names the rows of the latest term.
+    fn name_observations(&mut self, name: &str) {
+        let latest = self.parts.terms.last().cloned();
+        self.factors.extend(latest.map(|term| Factor {
+            name: name.into(),
+            term,
+        }));
+    }
+
     #[track_caller]
-    fn state(&mut self, part: &str, variate: Expr, distribution: Arc<dyn Distribution>) {
+    fn state(
+        &mut self,
+        part: &str,
+        role: Role,
+        variate: Expr,
+        distribution: Arc<dyn Distribution>,
+    ) {
         let implied: usize = distribution.shape().iter().product();
         // One value would otherwise stand for every row, which is surely not meant.
         let log_density = if variate.len() == 1 && implied != 1 && variate.error().is_none() {
@@ -231,6 +251,7 @@ impl Builder {
         };
         self.add(
             part,
+            role,
             log_density,
             Some(Statement {
                 variate,
@@ -240,12 +261,14 @@ impl Builder {
     }
 
     #[track_caller]
-    fn add(&mut self, part: &str, log_density: Expr, statement: Option<Statement>) {
+    fn add(&mut self, part: &str, role: Role, log_density: Expr, statement: Option<Statement>) {
         self.check(part, &log_density);
         self.parts.terms.push(Term {
             label: place(part).into(),
             log_density,
             statement,
+            role,
+            kind: TermKind::Density,
         });
     }
 
@@ -258,6 +281,46 @@ impl Builder {
             });
         }
     }
+}
+
+/// Each row of each factor is an observation.
+fn pointwise(factors: &[Factor]) -> Result<Pointwise, ModelError> {
+    let (mut groups, mut places) = (Vec::<Vec<&Factor>>::new(), FxHashMap::default());
+    for factor in factors {
+        let place = *places.entry(&factor.name).or_insert(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push(factor);
+    }
+    let rows = (groups.iter().flatten()).map(|factor| factor.term.log_density.clone());
+    Ok(Pointwise {
+        log_likelihood: Expr::concat(rows),
+        variables: (groups.iter().map(|group| observed(group))).collect::<Result<_, _>>()?,
+    })
+}
+
+/// The observations of factors that share a name.
+fn observed(factors: &[&Factor]) -> Result<Observed, ModelError> {
+    let name = &factors[0].name;
+    let stated = factors.iter().filter_map(|it| it.term.statement.as_ref());
+    let variates: Vec<Expr> = stated.map(|it| it.variate.clone()).collect();
+    if ![0, factors.len()].contains(&variates.len()) {
+        return Err(ModelError::NotPointwise(format!(
+            "`{name}` has both `observe` and `log_likelihood`; give each observation's whole log \
+             likelihood in one call"
+        )));
+    }
+    let names = match factors.iter().map(|it| it.term.log_density.len()).sum() {
+        1 => vec![name.clone()],
+        count => (1..=count)
+            .map(|row: usize| format!("{name}[{row}]"))
+            .collect(),
+    };
+    let variates = (!variates.is_empty()).then(|| Expr::concat(variates));
+    Ok(Observed {
+        name: name.clone(),
+        names,
+        values: variates.and_then(|it| it.values().map(<[f64]>::to_vec)),
+    })
 }
 
 #[track_caller]

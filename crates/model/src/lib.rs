@@ -26,8 +26,8 @@ pub use graph::{Origin, evaluate, explain, gradient, origins, substitute};
 pub use hierarchy::{Ascend, Hierarchy, HierarchyMap, MappedDensity};
 pub use matrix::{Eigen, GpKernel, Matrix, Qr};
 pub use model::{
-    Constrainer, Derived, Explain, Generate, Layout, Model, ModelDensity, ModelError, Parameter,
-    Parts, Statement, Term,
+    Constrainer, Derived, Explain, Generate, Itemize, Layout, Ledger, Model, ModelDensity,
+    ModelError, Observed, Parameter, Parts, Pointwise, Role, Split, Statement, Term, TermKind,
 };
 pub use ode::Ode;
 pub use optimize::{optimize, value_and_gradient};

@@ -27,6 +27,8 @@ pub(super) fn restate(model: &Model, simulation: &Simulation) -> Result<Model, R
             let variate = Expr::from(outcome.clone());
             return Term {
                 label: term.label.clone(),
+                role: term.role.clone(),
+                kind: term.kind,
                 log_density: statement.distribution.log_density(&variate),
                 statement: Some(Statement {
                     variate,

@@ -145,11 +145,13 @@ fn mapped_parts(parts: &Parts, warps: &[Warp], sites: &[(&Site, Quadratic)]) -> 
         })
         .collect();
     terms.extend(summands);
-    // The original model explains any failure, so these terms need no labels.
+    // The original model explains any failure, so these terms need no labels or roles.
     let term = |log_density: Expr| Term {
         label: Arc::default(),
         log_density,
         statement: None,
+        role: crate::Role::Unclear(Arc::default()),
+        kind: crate::TermKind::Density,
     };
     let value = chart.log_jacobian();
     Parts {

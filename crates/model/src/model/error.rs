@@ -13,6 +13,17 @@ pub enum ModelError {
         /// The error.
         cause: ExprError,
     },
+    /// A term may belong to the prior or to the likelihood.
+    #[error("cannot tell whether {place} belongs to the prior or to the likelihood: {cause}")]
+    Unclear {
+        /// The statement.
+        place: String,
+        /// Why not, and the way out.
+        cause: String,
+    },
+    /// The likelihood does not fall into one factor for each observation.
+    #[error("there is no log likelihood for each observation: {0}")]
+    NotPointwise(String),
     /// A name cannot be used.
     #[error("the name {name:?} {cause}")]
     Name {

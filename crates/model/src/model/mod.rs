@@ -5,6 +5,8 @@ mod error;
 mod layout;
 mod parameter;
 mod parts;
+mod pointwise;
+mod split;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -16,9 +18,11 @@ pub use compiled::{Constrainer, ModelDensity};
 pub use error::ModelError;
 pub use layout::Layout;
 pub use parameter::Parameter;
-pub use parts::{Derived, Explain, Generate, Parts, Statement, Term};
+pub use parts::{Derived, Explain, Generate, Itemize, Parts, Role, Statement, Term, TermKind};
+pub use pointwise::{Ledger, Observed, Pointwise};
+pub use split::Split;
 
-use crate::{Expr, ExprError, Program, evaluate, value_and_gradient};
+use crate::{Executor, Expr, ExprError, Program, evaluate, optimize, value_and_gradient};
 
 /// A Bayesian model, ready to sample. A clone shares the original.
 #[derive(Clone)]
@@ -84,6 +88,43 @@ impl Model {
     /// What the model was made from.
     pub fn parts(&self) -> &Parts {
         &self.0.parts
+    }
+
+    /// The model with the same parameters and derived quantities, other `terms`, and no generated
+    /// quantities.
+    ///
+    /// # Errors
+    ///
+    /// A term holds an error.
+    pub fn with_terms(&self, terms: Vec<Term>) -> Result<Self, ModelError> {
+        Self::new(Parts {
+            parameters: self.parts().parameters.clone(),
+            derived: self.parts().derived.clone(),
+            terms,
+            ..Parts::default()
+        })
+    }
+
+    /// Compiles functions of the free coordinates. The executor gives them end to end.
+    ///
+    /// # Errors
+    ///
+    /// An output holds an error, or depends on an unknown that is not this model's.
+    pub fn compile(&self, outputs: &[Expr]) -> Result<Executor, ModelError> {
+        let outputs = optimize(&Expr::concat(outputs.iter().cloned()));
+        match Program::compile(&self.0.inputs, &[outputs]) {
+            Ok(program) => Ok(Executor::new(Arc::new(program))),
+            Err(cause) => Err(ModelError::Statement {
+                place: "a function of the parameters".into(),
+                cause,
+            }),
+        }
+    }
+
+    /// The log Jacobian of the map from the free coordinates to the parameters.
+    pub fn log_jacobian(&self) -> Expr {
+        let parameters = self.parts().parameters.iter();
+        total(parameters.map(|it| it.log_jacobian.sum()).collect())
     }
 
     /// The number of free coordinates.

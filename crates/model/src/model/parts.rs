@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Layout, Parameter};
+use super::{Layout, ModelError, Parameter, Pointwise};
 use crate::{Distribution, Expr, Generator};
 
 /// All that makes a model. The builder and the Stan compiler both fill one in.
@@ -18,7 +18,12 @@ pub struct Parts {
     pub generated: Option<Box<dyn Generate>>,
     /// The front end's own account of a point that fails, which is preferred to the graph's.
     pub explain: Option<Explain>,
+    /// The front end's way to part the likelihood by observation, which runs only on demand.
+    pub pointwise: Option<Itemize>,
 }
+
+/// Gives the log likelihood of each observation, or why that cannot be had.
+pub type Itemize = Box<dyn Fn() -> Result<Pointwise, ModelError> + Send + Sync>;
 
 /// Why there is no density where the parameters have these values, each in storage order.
 pub type Explain = Box<dyn Fn(&[Vec<f64>]) -> Option<String> + Send + Sync>;
@@ -41,6 +46,32 @@ pub struct Term {
     pub log_density: Expr,
     /// The statement `variate ~ distribution` that it stands for, if it is one.
     pub statement: Option<Statement>,
+    /// Whether it belongs to the prior or to the likelihood.
+    pub role: Role,
+    /// What it is there for.
+    pub kind: TermKind,
+}
+
+/// What a term is there for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TermKind {
+    /// It shapes the density.
+    Density,
+    /// It is declared to be the log Jacobian of a change of variables.
+    Jacobian,
+    /// It is zero, except where it rejects the point.
+    Guard,
+}
+
+/// The side of Bayes' theorem that a term stands on. Sampling does not need to know.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A density of parameters, a Jacobian adjustment or a check of a constraint.
+    Prior,
+    /// A density of data, even one that involves no parameter.
+    Likelihood,
+    /// It cannot be told: why, and the way out.
+    Unclear(Arc<str>),
 }
 
 /// A claim that a value follows a distribution.

@@ -16,7 +16,7 @@ use crate::value::{Element, Shape, Value};
 pub type Values = SmallVec<[Value; 4]>;
 
 /// Functions that look at sizes and at no entry.
-const SIZE_QUERIES: [&str; 5] = ["size", "rows", "cols", "num_elements", "dims"];
+pub const SIZE_QUERIES: [&str; 5] = ["size", "rows", "cols", "num_elements", "dims"];
 
 /// Functions whose result holds only their arguments' entries and zeros, in places that sizes and integers decide.
 const REARRANGEMENTS: [&str; 24] = [
@@ -57,6 +57,11 @@ const SIZED_BY_LAST: [&str; 8] = [
     "sub_row",
     "tail",
 ];
+
+/// Whether a function only moves its arguments' entries about.
+pub fn is_rearrangement(name: &str) -> bool {
+    name == "segment" || REARRANGEMENTS.contains(&name)
+}
 
 /// The values of `items`, if none varies.
 pub fn all_uniform(items: &[Item]) -> Option<Values> {

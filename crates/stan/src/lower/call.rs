@@ -11,6 +11,7 @@ use crate::value::Value;
 /// A call of a user's function that has not returned.
 pub struct ActiveCall {
     pub function: FunctionId,
+    pub span: Span,
     /// The address of the variable that collects the result, just past the function's own.
     result: usize,
     has_result: bool,
@@ -24,7 +25,10 @@ impl<'p> Evaluator<'p> {
             return self.call_builtin(builtin, &call.arguments, &expression.ty);
         }
         let arguments = self.evaluate_all(&call.arguments)?;
-        self.apply(expression.span, call.callee, arguments)
+        match self.observer {
+            None => self.apply(expression.span, call.callee, arguments),
+            Some(_) => self.observed_call(expression.span, call, arguments),
+        }
     }
 
     /// The value of a user's function or of a distribution's.
@@ -46,7 +50,9 @@ impl<'p> Evaluator<'p> {
             unreachable!("no built-in function is void")
         };
         let arguments = self.evaluate_all(&call.arguments)?;
-        self.run_function(span, function, arguments).map(drop)
+        self.passing(call.arguments.iter().map(Some), |this| {
+            this.run_function(span, function, arguments).map(drop)
+        })
     }
 
     fn run_function(
@@ -79,6 +85,7 @@ impl<'p> Evaluator<'p> {
         );
         self.calls.push(ActiveCall {
             function: id,
+            span,
             result,
             has_result: false,
             masked_at,
@@ -141,9 +148,12 @@ impl<'p> Evaluator<'p> {
             Item::Uniform(Value::Int(size as i32)),
         ]);
         arguments.extend(self.evaluate_all(&sum.shared)?);
+        let passed = [Some(&sum.sliced), None, None].into_iter();
         match size {
             0 => Value::real(0.0).map(Item::Uniform),
-            _ => self.apply(span, Callee::User(sum.function), arguments),
+            _ => self.passing(passed.chain(sum.shared.iter().map(Some)), |this| {
+                this.apply(span, Callee::User(sum.function), arguments)
+            }),
         }
     }
 }

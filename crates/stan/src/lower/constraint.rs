@@ -107,6 +107,8 @@ impl<'p> Evaluator<'p> {
                     label,
                     log_density: check,
                     statement: None,
+                    role: drawmill_model::Role::Prior,
+                    kind: drawmill_model::TermKind::Guard,
                 });
             }
         }

@@ -142,6 +142,8 @@ impl<'p> Evaluator<'p> {
             label,
             log_density: output.at(start),
             statement: None,
+            role: unit.roles.of_all_in(statement.span),
+            kind: drawmill_model::TermKind::Density,
         });
         Ok(())
     }

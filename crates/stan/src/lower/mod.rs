@@ -26,12 +26,14 @@ mod limits;
 mod lookahead;
 mod loops;
 mod numbers;
+mod observe;
 mod ode;
 mod operators;
 mod outputs;
 mod prepare;
 mod read;
 mod report;
+mod roles;
 mod scope;
 mod selection;
 mod statement;
@@ -60,6 +62,8 @@ use effects::LoopPlan;
 use item::Item;
 use limits::Budget;
 use lookahead::Lookahead;
+use observe::Observer;
+use roles::Roles;
 use scope::Scope;
 
 /// A checked program, with what every run of it needs.
@@ -67,6 +71,7 @@ pub struct Unit {
     pub source: Source,
     tree: Program,
     plans: FxHashMap<Span, LoopPlan>,
+    roles: Roles,
 }
 
 impl Unit {
@@ -79,6 +84,7 @@ impl Unit {
         }
         Self {
             plans: effects::plan_loops(&tree),
+            roles: Roles::new(&source, &tree),
             source,
             tree,
         }
@@ -136,6 +142,10 @@ struct Evaluator<'p> {
     terms: Vec<Term>,
     /// The sum of so many terms and of all that came before them, for `target()`.
     target: (usize, Expr),
+    /// The `reject` that is on its way to becoming a term.
+    rejection: Option<Span>,
+    /// Present in the run that parts the likelihood by observation.
+    observer: Option<Box<Observer>>,
 
     labels: FxHashMap<Span, Arc<str>>,
     generator: Option<Generator>,
@@ -167,6 +177,8 @@ impl<'p> Evaluator<'p> {
             scopes: vec![Scope::root()],
             terms: Vec::new(),
             target: Default::default(),
+            rejection: None,
+            observer: None,
             labels: FxHashMap::default(),
             generator: None,
             printed: None,

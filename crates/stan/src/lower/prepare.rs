@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use drawmill_formats::{BoundData, Data};
-use drawmill_model::{Derived, Explain, Generator, Model, Parameter, Parts};
+use drawmill_model::{Derived, Explain, Generator, Itemize, Model, ModelError, Parameter, Parts};
 use rand::SeedableRng;
 use rustc_hash::FxHashSet;
 
@@ -52,7 +52,9 @@ pub fn prepare(unit: &Arc<Unit>, data: &Data, seed: u64, settings: Settings) -> 
         .sum();
     parts.explain = Some(explainer(unit, evaluator.variables.clone(), settings));
 
-    let mut evaluator = lower_model(unit, &evaluator)?;
+    parts.pointwise = Some(itemizer(unit, &evaluator));
+
+    let mut evaluator = lower_model(unit, &evaluator, false)?;
     for declaration in declarations(&unit.tree.transformed_parameters) {
         let variable = evaluator.global(declaration.slot).clone();
         let layouts = evaluator.layouts(declaration, &variable, &data)?;
@@ -77,12 +79,19 @@ pub fn prepare(unit: &Arc<Unit>, data: &Data, seed: u64, settings: Settings) -> 
 
 /// Runs the transformed parameters and the model. A statement that turns out to need the values of parameters is
 /// set aside to run at each evaluation, and the work starts again.
-fn lower_model<'p>(unit: &'p Arc<Unit>, start: &Evaluator<'p>) -> Result<Evaluator<'p>> {
+fn lower_model<'p>(
+    unit: &'p Arc<Unit>,
+    start: &Evaluator<'p>,
+    observes: bool,
+) -> Result<Evaluator<'p>> {
     let mut dynamic = FxHashSet::default();
     loop {
         let mut evaluator = Evaluator::new(unit, start.settings);
         (evaluator.variables, evaluator.target) = (start.variables.clone(), start.target.clone());
         evaluator.printed = Some(String::new());
+        if observes {
+            evaluator.start_observing()?;
+        }
 
         let mut path = Vec::new();
         let outcome = evaluator.lower_blocks(&mut Lowering {
@@ -99,7 +108,8 @@ fn lower_model<'p>(unit: &'p Arc<Unit>, start: &Evaluator<'p>) -> Result<Evaluat
                 }
             }
             outcome => {
-                report::send(&evaluator.printed.take().unwrap_or_default());
+                let printed = evaluator.printed.take().filter(|_| !observes);
+                report::send(&printed.unwrap_or_default());
                 return outcome.map(|()| evaluator);
             }
         }
@@ -164,6 +174,18 @@ impl<'p> Evaluator<'p> {
         }
         Ok(())
     }
+}
+
+/// Parts the likelihood by observation, by running the model again from where the parameters' block ended.
+fn itemizer(unit: &Arc<Unit>, evaluator: &Evaluator) -> Itemize {
+    let (unit, settings) = (unit.clone(), evaluator.settings);
+    let (frame, target) = (evaluator.variables.clone(), evaluator.target.clone());
+    Box::new(move || {
+        let mut start = Evaluator::new(&unit, settings);
+        (start.variables, start.target) = (frame.clone(), target.clone());
+        let failure = |error: Error| ModelError::NotPointwise(error.in_one_line(&unit.source));
+        (lower_model(&unit, &start, true).map_err(failure)?).finish_observing()
+    })
 }
 
 /// Finds why a point fails by running the program on its numbers, from the `frame` that the parameters' block left.

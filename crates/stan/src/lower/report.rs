@@ -17,6 +17,7 @@ impl<'p> Evaluator<'p> {
         report: Report,
         pieces: &'p [Printable],
     ) -> Result<()> {
+        self.rejection = (report != Report::Print).then_some(span);
         if self.in_lanes() {
             if report == Report::Print || self.scope().mask.is_none() {
                 return Err(no_lane_form());

@@ -23,11 +23,10 @@ impl<'p> Evaluator<'p> {
             StatementKind::Assign { place, value } => self.assignment(place, value)?,
             StatementKind::Unpack { places, value } => self.unpack(places, value)?,
             StatementKind::Tilde { call, truncation } => {
-                self.tilde(span, call, truncation.as_deref())?
+                self.add_statement(span, call, truncation.as_deref())?
             }
-            StatementKind::Target(value) | StatementKind::Jacobian(value) => {
-                self.add_to_target(span, value)?
-            }
+            StatementKind::Target(value) => self.add_to_target(span, value)?,
+            StatementKind::Jacobian(value) => self.add_jacobian(span, value)?,
             StatementKind::Call(call) => self.call_void(span, call)?,
             StatementKind::Report(report, pieces) => self.report(span, *report, pieces)?,
             StatementKind::If {
@@ -35,12 +34,13 @@ impl<'p> Evaluator<'p> {
                 then,
                 otherwise,
             } => {
-                let condition = self.column(condition)?;
-                return self.branch(&condition, |this, holds| match (holds, otherwise) {
+                let truth = self.column(condition)?;
+                let side = |this: &mut Self, holds| match (holds, otherwise) {
                     (true, _) => this.execute(then),
                     (false, Some(otherwise)) => this.execute(otherwise),
                     (false, None) => Ok(Flow::NEXT),
-                });
+                };
+                return self.conditioned(condition, |this| this.branch(&truth, side));
             }
             StatementKind::While { condition, body } => {
                 return self.while_loop(span, condition, body);

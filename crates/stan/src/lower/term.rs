@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use drawmill_model::{Expr, Statement, Term};
+use drawmill_model::{Expr, Role, Statement, Term, TermKind};
 
 use super::Evaluator;
 use super::item::{Item, no_lane_form};
+use super::roles::{Path, Site, addends};
 use crate::check::tree::{Call, Callee, Expression, ExpressionKind, Truncation};
 use crate::error::Result;
 use crate::functions::{Distribution, Form};
@@ -25,7 +26,54 @@ pub struct Density {
 }
 
 impl<'p> Evaluator<'p> {
+    /// `target += value`. A sum of priors and likelihoods gives a term for each.
     pub(super) fn add_to_target(&mut self, span: Span, value: &'p Expression) -> Result<()> {
+        let roles = match self.site(span) {
+            Site::Parted(roles) => roles,
+            Site::Whole(role) => {
+                let density = self.summand(span, value)?;
+                return self.add_term(span, density, role);
+            }
+        };
+        // Every addend is evaluated before any is added, for the sake of `target()`.
+        let mut densities = Vec::new();
+        for (is_subtracted, addend) in addends(value) {
+            let mut density = self.summand(span, addend)?;
+            if is_subtracted {
+                (density.rows, density.statement) = (-density.rows, None);
+            }
+            densities.push(density);
+        }
+        let mut terms = densities.into_iter().zip(roles);
+        terms.try_for_each(|(density, role)| self.add_term(span, density, role))
+    }
+
+    /// `jacobian += value`.
+    pub(super) fn add_jacobian(&mut self, span: Span, value: &'p Expression) -> Result<()> {
+        self.add_to_target(span, value)?;
+        if let Some(term) = self.terms.last_mut() {
+            term.kind = TermKind::Jacobian;
+        }
+        Ok(())
+    }
+
+    /// `variate ~ distribution`.
+    pub(super) fn add_statement(
+        &mut self,
+        span: Span,
+        call: &'p Call,
+        truncation: Option<&'p Truncation>,
+    ) -> Result<()> {
+        let density = self.tilde(span, call, truncation)?;
+        self.add_term(span, density, &self.site(span).roles()[0])
+    }
+
+    fn site(&self, span: Span) -> &'p Site {
+        let path: Path = self.calls.iter().map(|it| it.span).chain([span]).collect();
+        self.unit.roles.site(&path)
+    }
+
+    fn summand(&mut self, span: Span, value: &'p Expression) -> Result<Density> {
         if let ExpressionKind::Call(
             call @ Call {
                 callee: Callee::Distribution(_, Form::LogDensity),
@@ -40,21 +88,18 @@ impl<'p> Evaluator<'p> {
             Item::Uniform(value) => value.column(),
             item => item.entries().sum(),
         };
-        self.add_term(
-            span,
-            Density {
-                rows,
-                statement: None,
-            },
-        )
+        Ok(Density {
+            rows,
+            statement: None,
+        })
     }
 
-    pub(super) fn tilde(
+    fn tilde(
         &mut self,
         span: Span,
         call: &'p Call,
         truncation: Option<&'p Truncation>,
-    ) -> Result<()> {
+    ) -> Result<Density> {
         let arguments = self.evaluate_all(&call.arguments)?;
         let bounds = match truncation {
             Some(truncation) => Some([
@@ -63,7 +108,7 @@ impl<'p> Evaluator<'p> {
             ]),
             None => None,
         };
-        let density = match (call.callee, truncation.zip(bounds)) {
+        let mut density = match (call.callee, truncation.zip(bounds)) {
             (Callee::Distribution(distribution, _), None) => {
                 self.density(distribution, &arguments)?
             }
@@ -78,9 +123,12 @@ impl<'p> Evaluator<'p> {
                 self.truncated_density(family, &arguments, bounds)?
             }
             (callee, truncation) => {
-                let mut rows = self.apply(span, callee, arguments.clone())?.entry(0);
+                let apply = |this: &mut Self| this.apply(span, callee, arguments.clone());
+                let mut rows = self
+                    .passing(call.arguments.iter().map(Some), apply)?
+                    .entry(0);
                 if let Some((truncation, bounds)) = truncation {
-                    rows = self.truncate(span, rows, arguments, truncation, bounds)?;
+                    rows = self.truncate(span, rows, arguments.clone(), truncation, bounds)?;
                 }
                 Density {
                     rows,
@@ -88,7 +136,8 @@ impl<'p> Evaluator<'p> {
                 }
             }
         };
-        self.add_term(span, density)
+        density.rows = self.mark_density(call, &arguments[0], density.rows)?;
+        Ok(density)
     }
 
     fn add_term(
@@ -98,6 +147,7 @@ impl<'p> Evaluator<'p> {
             mut rows,
             mut statement,
         }: Density,
+        role: &Role,
     ) -> Result<()> {
         if let Some(mask) = &self.scope().mask {
             (rows, statement) = (
@@ -111,11 +161,13 @@ impl<'p> Evaluator<'p> {
         }
         self.spend(rows.len())?;
         self.record(DENSITY_OPERATIONS)?;
-        let label = self.label(span);
+        let (label, log_density) = (self.label(span), self.mark_term(valid(rows)?, role)?);
         self.terms.push(Term {
             label,
-            log_density: valid(rows)?,
+            log_density,
             statement,
+            role: role.clone(),
+            kind: TermKind::Density,
         });
         Ok(())
     }
@@ -123,10 +175,14 @@ impl<'p> Evaluator<'p> {
     /// Makes the density zero wherever the mask holds.
     pub(super) fn reject_masked(&mut self, label: Arc<str>) {
         let mask = self.scope().mask.clone().unwrap_or(1.0.into());
+        // No draw was rejected, so a rejection adds nothing to the log likelihood of any observation.
+        let rejection = self.rejection.take().filter(|_| self.observer.is_none());
         self.terms.push(Term {
             label,
             log_density: mask.select(f64::NEG_INFINITY, 0.0),
             statement: None,
+            role: rejection.map_or(Role::Prior, |span| self.unit.roles.of_rejection(span)),
+            kind: TermKind::Guard,
         });
     }
 
