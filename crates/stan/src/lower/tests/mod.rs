@@ -8,6 +8,7 @@ mod generated;
 mod language;
 mod loops;
 mod random_programs;
+mod roles;
 
 use drawmill_formats::Data;
 use drawmill_model::{Generator, LogDensity, Model};
