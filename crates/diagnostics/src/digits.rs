@@ -9,14 +9,15 @@ const LONE_DIGITS: i32 = 4;
 pub(crate) const UNDEFINED: &str = "-";
 
 /// A decimal place to which related numbers are all rounded.
-#[derive(Clone, Copy)]
-pub(crate) struct Precision {
+#[derive(Clone, Copy, Debug)]
+pub struct Precision {
     /// Negative for tens, hundreds and so on.
     decimals: i32,
     has_exponent: bool,
 }
 
 impl Precision {
+    /// A fixed number of decimals.
     pub fn decimals(decimals: usize) -> Self {
         Self {
             decimals: decimals as i32,
@@ -40,6 +41,7 @@ impl Precision {
         }
     }
 
+    /// `value` rounded to this place, or a dash if it is NaN.
     pub fn show(self, value: f64) -> String {
         if value.is_nan() {
             return UNDEFINED.to_owned();
@@ -71,7 +73,7 @@ fn exponent(value: f64) -> Option<i32> {
 }
 
 /// A probability as a percentage with no needless digits, such as `2.5%`.
-pub(crate) fn percent(probability: f64) -> String {
+pub fn percent(probability: f64) -> String {
     format!("{}%", (probability * 1e10).round() / 1e8)
 }
 
@@ -86,6 +88,6 @@ pub(crate) fn show_ess(ess: f64) -> String {
 }
 
 /// A user's name for a variable, with nothing in it that a terminal would act on.
-pub(crate) fn printable(name: &str) -> String {
+pub fn printable(name: &str) -> String {
     name.replace(char::is_control, "\u{fffd}")
 }

@@ -37,6 +37,7 @@ mod ranks;
 mod split;
 mod summary;
 mod table;
+pub mod text;
 mod transitions;
 mod valleys;
 mod verdict;

@@ -4,8 +4,7 @@ use std::fmt;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-/// Paragraphs wrap at this column, which fits beneath the table.
-const TEXT_WIDTH: usize = 96;
+use crate::text::indented;
 
 /// Whether a run's draws can be trusted.
 ///
@@ -65,34 +64,18 @@ impl Verdict {
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.passed() {
-            write_wrapped(f, "Verdict: pass.", &self.evidence, 2)?;
+            f.write_str(&indented(&format!("Verdict: pass. {}", self.evidence), 2))?;
         } else {
             f.write_str("Verdict: FAIL. Do not rely on these draws.")?;
         }
         for (mark, list) in [("  -", &self.problems), ("  Note:", &self.notes)] {
             for problem in list {
                 writeln!(f)?;
-                write_wrapped(f, mark, &problem.to_string(), 4)?;
+                f.write_str(&indented(&format!("{mark} {problem}"), 4))?;
             }
         }
         Ok(())
     }
-}
-
-fn write_wrapped(f: &mut fmt::Formatter, lead: &str, text: &str, indent: usize) -> fmt::Result {
-    f.write_str(lead)?;
-    let mut column = lead.len();
-    for word in text.split_whitespace() {
-        let width = word.chars().count();
-        if column + 1 + width > TEXT_WIDTH {
-            write!(f, "\n{:indent$}{word}", "")?;
-            column = indent + width;
-        } else {
-            write!(f, " {word}")?;
-            column += 1 + width;
-        }
-    }
-    Ok(())
 }
 
 impl fmt::Display for Problem {

@@ -110,3 +110,16 @@ fn an_estimate_shows_two_digits_of_its_error() {
     );
     assert_eq!(format!("{:.2}", estimate(0.126, 0.011)), "0.13 ± 0.01");
 }
+
+#[test]
+fn columns_align_by_the_width_on_screen_and_lists_stay_short() {
+    use drawmill_diagnostics::text::{columns, list, sentence};
+
+    let rows =
+        [["", "mean"], ["東京", "1.5"], ["a\u{1b}", ""]].map(|row| row.map(Into::into).to_vec());
+    assert_eq!(columns(&rows), "      mean\n東京   1.5\na\u{fffd}");
+    assert_eq!(list(&["a"]), "`a`");
+    assert_eq!(list(&["a", "b", "c"]), "`a`, `b` and `c`");
+    assert_eq!(list(&[1, 2, 3, 4, 5, 6]), "`1`, `2`, `3`, `4` and 2 more");
+    assert_eq!(sentence("there is no `x`"), "There is no `x`.");
+}
