@@ -1,11 +1,10 @@
 //! Layer 4: posteriors that no fit may call trustworthy.
 
 use drawmill::prelude::*;
-use drawmill::samplers::ChainRng;
 use drawmill::{Error, Fit};
-use rand::{RngExt, SeedableRng};
-use rayon::prelude::*;
 
+use crate::power::MISS_RATE;
+use crate::replicate::replicate;
 use crate::report::Findings;
 use crate::{Comparison, Failure, Reading};
 
@@ -61,21 +60,18 @@ impl Alarm {
     /// A sampler that gives up with an error has raised the alarm too.
     pub fn run(&self, seed: u64) -> Result<Findings, Failure> {
         let model = (self.build)()?;
-        let seeds: Vec<u64> = ChainRng::seed_from_u64(seed)
-            .random_iter()
-            .take(FITS)
-            .collect();
-        let passes = |&seed: &u64| match (self.fit)(&model, seed) {
-            Ok(fit) => Ok(usize::from(fit.passed())),
-            Err(Error::Sampler(_)) => Ok(0),
-            Err(other) => Err(other),
-        };
-        let passed = seeds.par_iter().map(passes).sum::<Result<usize, _>>()?;
-        let reading = Reading::within("number of verdicts that pass", passed as f64, [0.0; 2]);
+        let passes = replicate(FITS, seed, |seed| match (self.fit)(&model, seed) {
+            Ok(fit) => Ok(f64::from(fit.passed())),
+            Err(Error::Sampler(_)) => Ok(0.0),
+            Err(other) => Err(other.into()),
+        })?;
+        let passed = passes.iter().sum();
+        let reading = Reading::within("number of verdicts that pass", passed, [0.0; 2]);
+        let misses = (100.0 * (1.0 - MISS_RATE.powf(1.0 / FITS as f64))).ceil();
         Ok(Findings {
             comparisons: vec![Comparison::new(None, "verdict", vec![reading])],
-            power: None,
-            marginals: Vec::new(),
+            detects: Some(format!("a verdict that passes {misses}% of such fits")),
+            ..Findings::default()
         })
     }
 }

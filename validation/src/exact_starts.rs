@@ -29,14 +29,22 @@ const TAIL_BINS: usize = 2;
 const CDF_READINGS: usize = 3;
 /// Any stretch is valid; this one is enough to show a map that is applied wrongly.
 const STRETCH: f64 = 1.5;
+/// A kernel that never moves is exact too. On the headline targets, an end may resemble its start only
+/// this much, so that most of a kernel's long-run bias has built up.
+const HEADLINE_CORRELATION: f64 = 0.25;
+/// Elsewhere some kernels are rightly slow, and need only move.
+const OTHER_CORRELATION: f64 = 0.95;
+/// The mean, the variance and the cdf.
+const STATISTICS: usize = 3;
 
 /// How one kernel is put through one target.
 #[derive(Clone, Copy)]
 pub(crate) struct Trial<'a> {
     pub kernel: Frozen<'a>,
     pub starts: usize,
-    /// A kernel that never moves is exact too, so the ends may resemble the starts only this much.
-    pub max_correlation: f64,
+    /// Whether each statistic is a comparison of its own. Otherwise they share one, which takes a
+    /// third of the budget and detects errors that are 2% larger.
+    pub is_headline: bool,
     pub level: Level,
 }
 
@@ -96,23 +104,38 @@ impl Trial<'_> {
     }
 
     fn compare(&self, target: &Target, batches: &[Vec<Tally>]) -> Result<Findings, Failure> {
-        let (mut comparisons, mut movement, mut marginals) = (Vec::new(), Vec::new(), Vec::new());
+        let (level, correlation) = match self.is_headline {
+            true => (self.level, HEADLINE_CORRELATION),
+            false => (self.level.shared(STATISTICS), OTHER_CORRELATION),
+        };
+        let (mut findings, mut movement) = (Findings::default(), Vec::new());
         for (index, quantity) in target.quantities.iter().enumerate() {
             let mut tally = Tally::default();
             batches.iter().for_each(|batch| tally.add(&batch[index]));
-            comparisons.extend(tally.compare(quantity.name, self.level)?);
+            let statistics = tally.readings(level)?;
+            let groups = match self.is_headline {
+                true => statistics.into(),
+                false => vec![("distribution", statistics.map(|(_, part)| part).concat())],
+            };
+            for (statistic, readings) in groups {
+                let comparison = Comparison::new(Some(quantity.name), statistic, readings);
+                findings.comparisons.push(comparison);
+            }
             let label = format!("correlation of start and end in {}", quantity.name);
-            let allowed = [-self.max_correlation, self.max_correlation];
-            movement.push(Reading::within(&label, tally.correlation(), allowed));
-            marginals.push(tally.into_marginal(quantity, self.level));
+            movement.push(Reading::within(
+                &label,
+                tally.correlation(),
+                [-correlation, correlation],
+            ));
+            findings
+                .marginals
+                .push(tally.into_marginal(quantity, level));
         }
-        comparisons.push(Comparison::new(None, "movement", movement));
-        let power = Some(self.level.power_of_scores(self.starts)?);
-        Ok(Findings {
-            comparisons,
-            power,
-            marginals,
-        })
+        findings
+            .comparisons
+            .push(Comparison::new(None, "movement", movement));
+        findings.include(level.power_of_scores(self.starts)?);
+        Ok(findings)
     }
 }
 
@@ -265,7 +288,10 @@ impl Tally {
         Marginal::new(quantity, self.histogram, cdf)
     }
 
-    fn compare(&self, name: &str, level: Level) -> Result<[Comparison; 3], Failure> {
+    fn readings(
+        &self,
+        level: Level,
+    ) -> Result<[(&'static str, Vec<Reading>); STATISTICS], Failure> {
         let count = self.count();
         let each = level.shared(CDF_READINGS);
         let tail = |label, bins: &[usize]| {
@@ -287,7 +313,6 @@ impl Tally {
             ("mean", vec![level.mean_score(self.sum, count)]),
             ("variance", vec![level.mean_square(self.squares, count)?]),
             ("cdf", cdf),
-        ]
-        .map(|(statistic, readings)| Comparison::new(Some(name), statistic, readings)))
+        ])
     }
 }

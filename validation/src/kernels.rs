@@ -1,6 +1,7 @@
 //! The kernels and samplers under test. One joins the suite by being listed here.
 
 use drawmill::Sampler;
+use drawmill::diagnostics::MIN_ESS;
 use drawmill::samplers::{
     ChainRng, Error, Hmc, Kernel, MetricKind, MetropolisHastings, Mixture, Nuts, Proposal,
     RandomWalk, Refinement, SplitHmc, standard_normal,
@@ -71,35 +72,50 @@ pub(crate) const STRESSED: &[Frozen] = &[
 pub(crate) struct Pipeline {
     pub name: &'static str,
     pub sampler: Sampler,
-    /// The floor on effective draws per evaluation on the headline targets, warm-up included: about
-    /// a third of what they give. A wrong gradient leaves a sampler exact, and shows only here.
+    /// The floor on effective draws per evaluation on the headline targets, warm-up included. A wrong
+    /// gradient leaves a sampler exact, and shows only here.
     pub least_efficiency: f64,
 }
 
-/// What users get with no options, which meets every target that is fitted.
-pub(crate) const DEFAULT: Pipeline = Pipeline {
-    name: "default",
-    sampler: Sampler::Auto,
-    least_efficiency: 0.23,
+impl Pipeline {
+    /// A sampler whose kernel, ideally tuned to a normal in one dimension, makes draws that are each
+    /// worth `worth` independent ones, with `evaluations` each.
+    const fn new(name: &'static str, sampler: Sampler, worth: f64, evaluations: f64) -> Self {
+        Self {
+            name,
+            sampler,
+            least_efficiency: worth / evaluations / OVERHEAD,
+        }
+    }
+}
+
+/// Warm-up and imperfect tuning may together cost twice what the ideal kernel's draws do.
+const OVERHEAD: f64 = 3.0;
+
+/// The floor on the other targets, which have no ideal to compare with: a fit must cost no more than
+/// one whose first 4000 draws just pass the verdict, from NUTS orbits of seven steps.
+pub(crate) const OTHER_EFFICIENCY: f64 = MIN_ESS / 4000.0 / 7.0;
+
+/// What users get with no options, which meets every target that is fitted. Nine draws in ten are
+/// independent, from one step of split HMC, and the tenth is from NUTS.
+pub(crate) const DEFAULT: Pipeline =
+    Pipeline::new("default", Sampler::Auto, 0.9 + 0.1 * 0.5, 0.9 + 0.1 * 3.0);
+
+/// The same, for a target that is also stated as a Stan program.
+pub(crate) const IN_STAN: Pipeline = Pipeline {
+    name: "default, Stan",
+    ..DEFAULT
 };
 
 /// The samplers that meet the beta-binomial and normal-normal targets.
 pub(crate) const PIPELINES: &[Pipeline] = &[
-    Pipeline {
-        name: "Metropolis",
-        sampler: Sampler::Metropolis,
-        least_efficiency: 0.035,
-    },
-    Pipeline {
-        name: "HMC",
-        sampler: Sampler::Hmc,
-        least_efficiency: 0.17,
-    },
-    Pipeline {
-        name: "NUTS",
-        sampler: Sampler::Nuts,
-        least_efficiency: 0.065,
-    },
+    // The best random walk in one dimension (Gelman, Roberts and Gilks 1996).
+    Pipeline::new("Metropolis", Sampler::Metropolis, 0.23, 1.0),
+    // A leapfrog step that is accepted 8 times in 10 has the size 1.37, and turns through a quarter
+    // period. So a draw is new with that chance, and worth 0.8 / (2 - 0.8).
+    Pipeline::new("HMC", Sampler::Hmc, 0.8 / 1.2, 1.0),
+    // Three such steps always make a U-turn. A draw from anywhere on half a period is worth a half.
+    Pipeline::new("NUTS", Sampler::Nuts, 0.5, 3.0),
     DEFAULT,
 ];
 

@@ -5,14 +5,14 @@ use drawmill::Sampler;
 use drawmill::exact::{Law, Normal};
 use drawmill::samplers::ChainRng;
 use rand::{RngExt, SeedableRng};
-use rayon::prelude::*;
 
 use crate::fits::Fitted;
-use crate::level::Level;
+use crate::level::{Level, UNBIASED};
+use crate::replicate::replicate;
 use crate::report::Findings;
 use crate::targets::Target;
 use crate::targets::conjugate::{beta_binomial, unidentified_sum};
-use crate::{Comparison, Failure, Reading};
+use crate::{Comparison, Failure, Power, Reading};
 
 /// The fits at each size, which give a share of draws to about 0.002.
 pub(crate) const FITS: usize = 30;
@@ -20,6 +20,8 @@ pub(crate) const FITS: usize = 30;
 const SIZES: [u32; 3] = [20, 200, 200_000];
 /// Cdfs are compared this many standard errors from the estimate.
 const SCORES: [f64; 3] = [-1.0, 0.0, 1.0];
+/// And at these exact quantiles, which show the spread wherever the estimate lies.
+const TAILS: [f64; 2] = [0.1, 0.9];
 /// The identified posterior must end this near to the normal. Its exact distances are about 0.3,
 /// 0.12 and 0.004.
 const NEAR: f64 = 0.03;
@@ -58,10 +60,12 @@ impl Series {
     /// Compares the draws with the exact posterior at each size, and then with the normal.
     pub fn run(&self, seed: u64) -> Result<Findings, Failure> {
         let mut seeds = ChainRng::seed_from_u64(seed);
-        let (mut comparisons, mut distances) = (Vec::new(), Vec::new());
+        let (mut findings, mut distances) = (Findings::default(), Vec::new());
         let mut previous = 1.0;
         for size in SIZES {
-            let cdf = self.cdf(size, seeds.random())?;
+            let (target, limit) = (self.build)(size)?;
+            let cdf = cdf(&target, limit, size, seeds.random())?;
+            findings.include(Power::of_cdf(&*target.quantities[0].law, &cdf));
             let gap = |(reading, score): (&Reading, f64)| {
                 (reading.sampled - Normal::STANDARD.cdf(score)).abs()
             };
@@ -73,40 +77,40 @@ impl Series {
             };
             let label = format!("distance from the normal at n = {size}");
             distances.push(Reading::within(&label, distance, allowed));
-            comparisons.push(Comparison::new(None, "cdf", cdf));
+            findings.comparisons.push(Comparison::new(None, "cdf", cdf));
             previous = distance;
         }
-        comparisons.push(Comparison::new(None, "limit", distances));
-        Ok(Findings {
-            comparisons,
-            ..Findings::default()
-        })
+        findings
+            .comparisons
+            .push(Comparison::new(None, "limit", distances));
+        Ok(findings)
     }
+}
 
-    /// The share of draws below each of the scores, averaged over default fits.
-    fn cdf(&self, size: u32, seed: u64) -> Result<Vec<Reading>, Failure> {
-        let (target, limit) = (self.build)(size)?;
-        let points = SCORES.map(|score| limit.mean() + score * limit.sd());
-        let seeds: Vec<u64> = ChainRng::seed_from_u64(seed)
-            .random_iter()
-            .take(FITS)
-            .collect();
-        let fit = |&seed: &u64| {
-            let draws = Fitted::new(&target, Sampler::Auto, seed)?.draws[0].concat();
-            let below = |point: f64| draws.iter().filter(|&&draw| draw < point).count();
-            Ok(points.map(|point| below(point) as f64 / draws.len() as f64))
+/// The share of draws below each of the scores and then the tails, averaged over default fits.
+fn cdf(target: &Target, limit: Normal, size: u32, seed: u64) -> Result<Vec<Reading>, Failure> {
+    let law = &target.quantities[0].law;
+    let score = |score: f64| {
+        (
+            format!("MLE {score:+} se"),
+            limit.mean() + score * limit.sd(),
+        )
+    };
+    let tail = |share: f64| (format!("{share} quantile"), law.quantile(share));
+    let points = [&SCORES.map(score)[..], &TAILS.map(tail)].concat();
+    let fits = replicate(FITS, seed, |seed| {
+        Ok(Fitted::new(&target.model, target, Sampler::Auto, seed)?.draws[0].concat())
+    })?;
+    let level = Level::STRICT.shared(points.len());
+    let reading = |(name, point): &(String, f64)| {
+        let share = |draws: &Vec<f64>| {
+            draws.iter().filter(|&draw| draw < point).count() as f64 / draws.len() as f64
         };
-        let fits: Vec<_> = seeds.par_iter().map(fit).collect();
-        let fits = fits.into_iter().collect::<Result<Vec<_>, Failure>>()?;
-        let (law, level) = (&target.quantities[0].law, Level::STRICT);
-        let reading = |at: usize| {
-            let label = format!("share below the MLE {:+} se at n = {size}", SCORES[at]);
-            let shares: Vec<f64> = fits.iter().map(|shares| shares[at]).collect();
-            (level.shared(SCORES.len())).average(&label, law.cdf(points[at]), &shares, 0.0)
-        };
-        let readings: Result<_, _> = (0..SCORES.len()).map(reading).collect();
-        Ok(readings?)
-    }
+        let shares: Vec<f64> = fits.iter().map(share).collect();
+        let label = format!("share below the {name} at n = {size}");
+        Ok(level.average(&label, law.cdf(*point), &shares, UNBIASED)?)
+    };
+    points.iter().map(reading).collect()
 }
 
 #[cfg(test)]

@@ -2,16 +2,18 @@
 
 use drawmill::exact::{Beta, Error, Gamma, Law, Normal, StudentT};
 
+use crate::moments::{central_moment, mean, variance};
+use crate::power::MISS_RATE;
 use crate::{Power, Reading};
 
 /// A correct engine fails a run with at most this probability.
 pub(crate) const RUN_FALSE_ALARM_RATE: f64 = 1e-6;
 /// Each comparison gets an equal share of that, and a run with more of them fails.
 pub(crate) const MAX_COMPARISONS: usize = 1000;
-/// Power is stated as the error that is missed this rarely.
-const MISS_RATE: f64 = 0.01;
 /// A few hundred values can hide their skewness, so at least this much is allowed for.
 const LEAST_SKEWNESS: f64 = 1.0;
+/// No allowance for a bias on either side.
+pub(crate) const UNBIASED: [f64; 2] = [0.0; 2];
 
 /// The probability with which a reading may wrongly fail.
 #[derive(Clone, Copy, Debug)]
@@ -95,44 +97,33 @@ impl Level {
         })
     }
 
-    /// The average of independent `values` whose expectation is within `bias` of their own standard
-    /// deviations from `exact`. The t interval is widened by the Cornish-Fisher term for skewness.
+    /// The average of independent `values`, whose expectation may lie `below` or `above` `exact` by
+    /// a known bias. The t interval is widened by the Cornish-Fisher term for skewness.
     pub fn average(
         self,
         label: &str,
         exact: f64,
         values: &[f64],
-        bias: f64,
+        [below, above]: [f64; 2],
     ) -> Result<Reading, Error> {
         let count = values.len() as f64;
-        let error = values.iter().map(|value| value - exact).sum::<f64>() / count;
-        let moment = |power| {
-            let terms = values
-                .iter()
-                .map(|value| (value - exact - error).powi(power));
-            terms.sum::<f64>() / (count - 1.0)
-        };
-        let sd = moment(2).sqrt();
-        let skewness = (moment(3) / sd.powi(3)).abs().max(LEAST_SKEWNESS);
+        let errors: Vec<f64> = values.iter().map(|value| value - exact).collect();
+        let sd = variance(&errors).sqrt();
+        let skewness = (central_moment(&errors, 3) / sd.powi(3))
+            .abs()
+            .max(LEAST_SKEWNESS);
         let critical = self.tails(&StudentT::new(count - 1.0, 0.0, 1.0)?)[1];
         let widening = skewness * (2.0 * critical * critical + 1.0) / (6.0 * count.sqrt());
         let standard_error = sd / count.sqrt();
-        let tolerance = (critical + widening) * standard_error + bias * sd;
+        let tolerance = (critical + widening) * standard_error;
         Ok(Reading {
             label: label.to_owned(),
             exact,
-            sampled: exact + error,
+            sampled: exact + mean(&errors),
             standard_error,
-            allowed: [exact - tolerance, exact + tolerance],
+            allowed: [exact - below - tolerance, exact + above + tolerance],
         })
     }
-}
-
-/// The error that an [`average`](Level::average) detects 99 times in 100.
-pub(crate) fn detectable(reading: &Reading) -> f64 {
-    reading.allowed[1]
-        - reading.exact
-        - Normal::STANDARD.quantile(MISS_RATE) * reading.standard_error
 }
 
 /// A chi-square variable over its degrees of freedom.
@@ -185,7 +176,7 @@ mod tests {
 
     #[test]
     fn nan_never_passes() {
-        let reading = Level::STRICT.average("", 0.0, &[0.1, f64::NAN, -0.1], 0.0);
+        let reading = Level::STRICT.average("", 0.0, &[0.1, f64::NAN, -0.1], UNBIASED);
         assert!(!reading.unwrap().passed());
     }
 }

@@ -13,23 +13,29 @@
 //! ```
 
 mod alarms;
+mod coverage;
 mod depth;
+mod estimates;
 mod exact_starts;
 mod fits;
 mod kernels;
 mod large_samples;
 mod level;
 mod marginal;
+mod moments;
 mod page;
 #[cfg(test)]
 mod planted_faults;
+mod power;
+mod replicate;
 mod report;
 mod suite;
 mod targets;
 mod text;
 
 pub use depth::Depth;
-pub use report::{Check, Comparison, Layer, Power, Reading, Report};
+pub use power::Power;
+pub use report::{Check, Comparison, Layer, Reading, Report};
 pub use suite::{check_kernel, run};
 pub use targets::conjugate::WAGES;
 

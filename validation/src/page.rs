@@ -6,8 +6,8 @@ use drawmill_report::{ErrorBand, Estimate, Histogram, Html, estimates_table, pag
 
 use crate::kernels::DEFAULT;
 use crate::marginal::Marginal;
-use crate::text::{MAX_FAILURES, failures, show, two_digits};
-use crate::{Check, Layer, Power, Reading, Report};
+use crate::text::{MAX_FAILURES, failures, two_digits};
+use crate::{Check, Comparison, Layer, Reading, Report};
 
 const PROVES: &str = "That on the posteriors below, whose answers are known without sampling, no \
     sampler showed an error beyond its tolerance. A bias as large as the one that a check is said to \
@@ -36,14 +36,16 @@ const GUIDE: [(&str, &str); 4] = [
     ),
     (
         "Errors",
-        "Most errors should lie within 2 MCSE. Medians and the ends of credible sets may lie further \
-         out, and have wider bands: in one fit they have a small bias, which averaging over fits does \
-         not remove.",
+        "Most errors should lie within 2 MCSE. Quantiles and the length of a highest-density \
+         interval (HDI) may lie further out, and have wider bands: in one fit they have a small bias \
+         of known size, which averaging over fits does not remove.",
     ),
 ];
 
-/// The checks of one target, with the one that a user's own fits resemble most in front.
+/// The checks of one target, with the one that a user's own fits resemble most in front, or those of
+/// one analysis.
 struct Section<'a> {
+    title: String,
     anchor: String,
     checks: Vec<&'a Check>,
 }
@@ -89,12 +91,14 @@ impl Report {
     fn sections(&self) -> Vec<Section<'_>> {
         let mut sections: Vec<Section> = Vec::new();
         for check in &self.checks {
-            match sections
-                .iter_mut()
-                .find(|section| section.target() == check.target)
-            {
+            let title = match check.analysis {
+                Some(analysis) => format!("estimates: {analysis}"),
+                None => check.target.clone(),
+            };
+            match sections.iter_mut().find(|section| section.title == title) {
                 Some(section) => section.checks.push(check),
                 None => sections.push(Section {
+                    title,
                     anchor: format!("target-{}", sections.len() + 1),
                     checks: vec![check],
                 }),
@@ -114,10 +118,6 @@ impl Report {
 }
 
 impl Section<'_> {
-    fn target(&self) -> &str {
-        &self.checks[0].target
-    }
-
     fn outcome(&self) -> Html {
         Html::outcome(self.checks.iter().all(|check| check.passed))
     }
@@ -129,7 +129,7 @@ impl Section<'_> {
             .iter()
             .partition(|check| check.layer == Layer::ExactStarts);
         vec![
-            Html::text(self.target()).inside_with("a", &[("href", &link)]),
+            Html::text(&self.title).inside_with("a", &[("href", &link)]),
             Html::text(self.checks.len()),
             variance_power(&starts),
             variance_power(&fits),
@@ -139,7 +139,7 @@ impl Section<'_> {
 
     /// The first check and any that failed are open, and the others are a click away.
     fn draw(&self) -> Html {
-        let title = (Html::text(self.target()) + self.outcome()).inside("h2");
+        let title = (Html::text(&self.title) + self.outcome()).inside("h2");
         let checks = self.checks.iter().enumerate();
         let checks = checks.map(|(index, check)| draw_check(check, index == 0 || !check.passed));
         (title + checks.collect()).inside_with("section", &[("id", &self.anchor)])
@@ -155,7 +155,7 @@ fn overview(sections: &[Section]) -> Html {
         "Result",
     ];
     let note = "The percentages are the errors in a variance that are caught 99 times in 100, from \
-                the strongest check to the weakest. Fits of heavy-tailed targets compare no moments.";
+                the strongest check to the weakest. Estimates and alarms state their own.";
     Html::text("Targets").inside("h2")
         + table(&titles, sections.iter().map(Section::overview_row))
         + Html::text(note).styled("p", "note")
@@ -188,18 +188,22 @@ fn draw_check(check: &Check, is_open: bool) -> Html {
         check.layer as u8,
         grouped(check.replications)
     );
-    if let Some([mean, variance]) = check.power.map(errors) {
-        about += &format!("; detects {mean} in a mean and {variance} in a variance");
+    if let Some(detects) = &check.detects {
+        about += &format!("; detects {detects}");
     }
-    let summary = Html::text(&check.sampler).inside("b")
+    let name = check.analysis.map_or(&check.sampler, |_| &check.target);
+    let summary = Html::text(name).inside("b")
         + Html::text(about).styled("span", "note")
         + Html::outcome(check.passed);
     let plots = check
         .marginals
         .iter()
         .map(|marginal| draw_marginal(check, marginal));
-    let content =
-        summary.inside("summary") + list(&failures(check)) + plots.collect() + footnote(check);
+    let content = summary.inside("summary")
+        + list(&failures(check))
+        + plots.collect()
+        + unplotted(check)
+        + footnote(check);
     content.inside_with("details", if is_open { &[("open", "")] } else { &[] })
 }
 
@@ -222,30 +226,48 @@ fn draw_marginal(check: &Check, marginal: &Marginal) -> Html {
         .filter(|found| found.statistic != "cdf" || check.layer == Layer::ExactStarts)
         .collect();
     comparisons.sort_by_key(|found| !matches!(found.statistic, "mean" | "variance"));
-    let estimates: Vec<Estimate> = (comparisons.iter())
-        .flat_map(|found| &found.readings)
-        .filter(|reading| !reading.standard_error.is_nan())
-        .map(estimate)
-        .collect();
-    (histogram.draw() + band.draw()).styled("div", "pair") + estimates_table(&estimates)
+    (histogram.draw() + band.draw()).styled("div", "pair") + readings_table(comparisons)
 }
 
-fn estimate(reading: &Reading) -> Estimate<'_> {
-    Estimate {
+/// The table of a check that has no plots of draws.
+fn unplotted(check: &Check) -> Html {
+    readings_table(
+        check
+            .comparisons
+            .iter()
+            .filter(|_| check.marginals.is_empty()),
+    )
+}
+
+/// The readings that have a standard error, if any do.
+fn readings_table<'a>(comparisons: impl IntoIterator<Item = &'a Comparison>) -> Html {
+    let estimate = |reading: &'a Reading| Estimate {
         label: &reading.label,
         exact: reading.exact,
         sampled: reading.sampled,
         mcse: reading.standard_error,
         allowed: reading.allowed,
+    };
+    let estimates: Vec<Estimate> = (comparisons.into_iter())
+        .flat_map(|found| &found.readings)
+        .filter(|reading| !reading.standard_error.is_nan())
+        .map(estimate)
+        .collect();
+    match estimates.is_empty() {
+        true => Html::default(),
+        false => estimates_table(&estimates),
     }
 }
 
-/// The number of draws, and the readings that are about the run as a whole.
+/// The number of draws, and the readings about the run as a whole that only have a range.
 fn footnote(check: &Check) -> Html {
     let describe = |reading: &Reading| {
-        let number = |value: f64| match value.fract() == 0.0 {
-            true => value.to_string(),
-            false => show(reading, value).trim_end_matches('0').to_owned(),
+        let number = |value: f64| {
+            let digits = format!("{value:.4}");
+            digits
+                .trim_end_matches('0')
+                .trim_end_matches('.')
+                .to_owned()
         };
         let range = match reading.allowed {
             [least, f64::INFINITY] => format!("at least {}", number(least)),
@@ -264,16 +286,12 @@ fn footnote(check: &Check) -> Html {
         .comparisons
         .iter()
         .filter(|found| found.quantity.is_none());
-    let readings = general.flat_map(|found| &found.readings).map(describe);
+    let readings = general
+        .flat_map(|found| &found.readings)
+        .filter(|reading| reading.standard_error.is_nan())
+        .map(describe);
     let parts: Vec<String> = draws.into_iter().chain(readings).collect();
     Html::text(parts.join(" · ")).styled("p", "note")
-}
-
-fn errors(power: Power) -> [String; 2] {
-    [
-        format!("{} sd", two_digits(power.mean)),
-        format!("{}%", two_digits(100.0 * power.variance)),
-    ]
 }
 
 fn topic(title: &str, text: &str) -> Html {

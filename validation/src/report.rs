@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer};
 
 use crate::level::{MAX_COMPARISONS, RUN_FALSE_ALARM_RATE};
 use crate::marginal::Marginal;
-use crate::{Depth, Failure};
+use crate::{Depth, Failure, Power};
 
 /// The outcome of a run. It prints as a report, and serialises with every reading.
 #[derive(Clone, Debug, Serialize)]
@@ -64,14 +64,19 @@ pub struct Check {
     pub target: String,
     /// The kernel or sampler.
     pub sampler: String,
+    /// The analysis whose estimates and their errors are checked, such as `evidence`, or `None` if
+    /// it is the draws that are.
+    pub analysis: Option<&'static str>,
     /// Whether it ran and every comparison passed.
     pub passed: bool,
     /// The kind of check.
     pub layer: Layer,
     /// The number of independent starts or fits.
     pub replications: usize,
-    /// The errors that it would have caught, if it compares moments.
+    /// The errors that it would have caught, if it compares draws with a law.
     pub power: Option<Power>,
+    /// What it would have caught 99 times in 100, in words. Every check that could be made has this.
+    pub detects: Option<String>,
     /// Why it could not be made, if it could not.
     pub error: Option<String>,
     /// What it compared.
@@ -85,7 +90,16 @@ pub struct Check {
 pub(crate) struct Findings {
     pub comparisons: Vec<Comparison>,
     pub power: Option<Power>,
+    /// The power in words, for a check whose power is not a [`Power`].
+    pub detects: Option<String>,
     pub marginals: Vec<Marginal>,
+}
+
+impl Findings {
+    /// A check is as strong as its weakest part.
+    pub fn include(&mut self, power: Power) {
+        self.power = Some(self.power.map_or(power, |other| other.weaker(power)));
+    }
 }
 
 impl Check {
@@ -95,45 +109,23 @@ impl Check {
         replications: usize,
         findings: Result<Findings, Failure>,
     ) -> Self {
-        let (
-            Findings {
-                comparisons,
-                power,
-                marginals,
-            },
-            error,
-        ) = match findings {
+        let (findings, error) = match findings {
             Ok(findings) => (findings, None),
             Err(error) => (Findings::default(), Some(error.to_string())),
         };
+        let (comparisons, power) = (findings.comparisons, findings.power);
         Self {
             target: target.to_owned(),
             sampler: sampler.to_owned(),
+            analysis: None,
             passed: error.is_none() && comparisons.iter().all(|comparison| comparison.passed),
             layer,
             replications,
             power,
+            detects: findings.detects.or(power.map(|power| power.to_string())),
             error,
             comparisons,
-            marginals,
-        }
-    }
-}
-
-/// The errors that a check detects 99 times in 100, in each quantity whose moments it compares.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Power {
-    /// A shift in the mean, in posterior standard deviations.
-    pub mean: f64,
-    /// An error in the variance, as a share of it.
-    pub variance: f64,
-}
-
-impl Power {
-    pub(crate) fn weaker(self, other: Self) -> Self {
-        Self {
-            mean: self.mean.max(other.mean),
-            variance: self.variance.max(other.variance),
+            marginals: findings.marginals,
         }
     }
 }

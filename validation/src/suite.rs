@@ -1,21 +1,18 @@
 //! Which sampler meets which target, and in which layer.
 
+use drawmill::Model;
 use drawmill::samplers::{ChainRng, Error, Kernel};
 use rand::{RngExt, SeedableRng};
 
+use crate::estimates::{self, ANALYSES};
 use crate::exact_starts::Trial;
 use crate::fits::{Fitted, Study};
-use crate::kernels::{DEFAULT, Frozen, PIPELINES, Pipeline, STRESSED, TUNED, boxed};
+use crate::kernels::{
+    DEFAULT, Frozen, IN_STAN, OTHER_EFFICIENCY, PIPELINES, Pipeline, STRESSED, TUNED, boxed,
+};
 use crate::level::Level;
 use crate::targets::{Entry, Fits, Starts, TARGETS, Target};
 use crate::{Check, Depth, Failure, Layer, Report, alarms, large_samples};
-
-/// On the headline targets most of a kernel's long-run bias must have built up by the end.
-const HEADLINE_CORRELATION: f64 = 0.25;
-/// Elsewhere some kernels are rightly slow, and need only move.
-const OTHER_CORRELATION: f64 = 0.95;
-/// Away from the headline targets, the hardest gives over three times this efficiency.
-const OTHER_EFFICIENCY: f64 = 0.015;
 
 /// Makes every check, in parallel on the current rayon pool. Any seed has the same false-alarm rate.
 pub fn run(depth: Depth, seed: u64) -> Report {
@@ -76,29 +73,7 @@ impl Suite {
     }
 
     fn check_everything(&mut self) {
-        for entry in TARGETS {
-            let target = (entry.build)();
-            let is_headline = entry.starts == Starts::Headline;
-            if entry.starts != Starts::None {
-                for &kernel in TUNED {
-                    self.exact_starts(entry.name, &target, kernel, is_headline);
-                }
-            }
-            if is_headline || entry.starts == Starts::Stressed {
-                for &kernel in STRESSED {
-                    self.exact_starts(entry.name, &target, kernel, false);
-                }
-            }
-            let (layer, pipelines) = match entry.fits {
-                Fits::None => continue,
-                Fits::EverySampler => (Layer::Fits, PIPELINES),
-                Fits::Default => (Layer::Fits, &[DEFAULT][..]),
-                Fits::ByQuadrature => (Layer::Quadrature, &[DEFAULT][..]),
-            };
-            for pipeline in pipelines {
-                self.fits(layer, entry, &target, pipeline);
-            }
-        }
+        TARGETS.iter().for_each(|entry| self.target(entry));
         for alarm in alarms::ALARMS {
             let findings = alarm.run(self.seeds.random());
             let names = [alarm.name, DEFAULT.name];
@@ -111,7 +86,53 @@ impl Suite {
             self.checks
                 .push(Check::new(Layer::Fits, names, fits, findings));
         }
+        for &(analysis, cases) in ANALYSES {
+            cases.iter().for_each(|case| self.estimates(analysis, case));
+        }
         self.checks.sort_by_key(|check| check.layer as u8);
+    }
+
+    fn target(&mut self, entry: &Entry) {
+        let target = (entry.build)();
+        let is_headline = entry.starts == Starts::Headline;
+        if entry.starts != Starts::None {
+            for &kernel in TUNED {
+                self.exact_starts(entry.name, &target, kernel, is_headline);
+            }
+        }
+        if is_headline || entry.starts == Starts::Stressed {
+            for &kernel in STRESSED {
+                self.exact_starts(entry.name, &target, kernel, false);
+            }
+        }
+        let (layer, pipelines) = match entry.fits {
+            Fits::None => return,
+            Fits::EverySampler => (Layer::Fits, PIPELINES),
+            Fits::Default => (Layer::Fits, &[DEFAULT][..]),
+            Fits::ByQuadrature => (Layer::Quadrature, &[DEFAULT][..]),
+        };
+        for pipeline in pipelines {
+            let stated = built(&target).map(|target| (&target.model, target));
+            self.fits(layer, entry, stated, pipeline);
+        }
+        if let Ok(target) = &target
+            && let Some(model) = target.stan_model()
+        {
+            let stated = built(&model).map(|model| (model, target));
+            self.fits(layer, entry, stated, &IN_STAN);
+        }
+    }
+
+    fn estimates(&mut self, analysis: &'static str, &(target, run): &estimates::Case) {
+        let findings = run(&estimates::Study {
+            fits: self.fits,
+            level: Level::STRICT,
+            seed: self.seeds.random(),
+        });
+        self.checks.push(Check {
+            analysis: Some(analysis),
+            ..Check::new(Layer::Fits, [target, DEFAULT.name], self.fits, findings)
+        });
     }
 
     fn exact_starts(
@@ -121,15 +142,11 @@ impl Suite {
         kernel: Frozen,
         is_headline: bool,
     ) {
-        let (starts, max_correlation) = if is_headline {
-            (self.starts[0], HEADLINE_CORRELATION)
-        } else {
-            (self.starts[1], OTHER_CORRELATION)
-        };
+        let starts = self.starts[usize::from(!is_headline)];
         let trial = Trial {
             kernel,
             starts,
-            max_correlation,
+            is_headline,
             level: Level::STRICT,
         };
         let seed = self.seeds.random();
@@ -146,7 +163,7 @@ impl Suite {
         &mut self,
         layer: Layer,
         entry: &Entry,
-        target: &Result<Target, Failure>,
+        stated: Result<(&Model, &Target), Failure>,
         pipeline: &Pipeline,
     ) {
         let study = Study {
@@ -158,10 +175,10 @@ impl Suite {
             level: Level::STRICT,
         };
         let seed = self.seeds.random();
-        let findings = built(target).and_then(|target| {
+        let findings = stated.and_then(|(model, target)| {
             study.run(
                 target,
-                |seed| Fitted::new(target, pipeline.sampler, seed),
+                |seed| Fitted::new(model, target, pipeline.sampler, seed),
                 seed,
             )
         });
@@ -174,8 +191,8 @@ impl Suite {
     }
 }
 
-fn built(target: &Result<Target, Failure>) -> Result<&Target, Failure> {
-    target
+fn built<T>(result: &Result<T, Failure>) -> Result<&T, Failure> {
+    result
         .as_ref()
         .map_err(|error| format!("the model could not be built: {error}").into())
 }
@@ -208,6 +225,7 @@ mod tests {
         let report = Report::new(Depth::Quick, 1, suite.checks);
         assert!(report.passed && report.false_alarm_rate <= 1e-6, "{report}");
         assert!(report.to_string().starts_with("Validation passed"));
+        assert!(report.checks.iter().all(|check| check.detects.is_some()));
 
         let html = report.to_html();
         let marginals = report.checks.iter().flat_map(|check| &check.marginals);

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Formatter};
 
+use crate::kernels::DEFAULT;
 use crate::level::MAX_COMPARISONS;
 use crate::targets::{Starts, TARGETS};
 use crate::{Check, Comparison, Depth, Layer, Power, Reading, Report};
@@ -29,11 +30,14 @@ impl fmt::Display for Report {
             let checks: Vec<&Check> = self
                 .checks
                 .iter()
-                .filter(|check| check.layer == layer)
+                .filter(|check| check.layer == layer && check.analysis.is_none())
                 .collect();
             if !checks.is_empty() {
                 writeln!(f, "\nLayer {}. {}", layer as u8, introduction(layer))?;
                 write_layer(f, &checks)?;
+            }
+            if layer == Layer::Fits {
+                self.write_estimates(f)?;
             }
         }
         f.write_str(
@@ -88,6 +92,34 @@ impl Report {
         }
     }
 
+    fn write_estimates(&self, f: &mut Formatter) -> fmt::Result {
+        let row = |check: &Check| {
+            let name = format!("{}: {}", check.analysis?, check.target);
+            let detects = check.detects.clone().unwrap_or_default();
+            Some(vec![
+                name,
+                cell(check),
+                check.replications.to_string(),
+                detects,
+            ])
+        };
+        let titles = ["", DEFAULT.name, "fits", "detects"]
+            .map(str::to_owned)
+            .into();
+        let rows: Vec<_> = [titles]
+            .into_iter()
+            .chain(self.checks.iter().filter_map(row))
+            .collect();
+        if rows.len() > 1 {
+            writeln!(
+                f,
+                "\nEstimates against closed forms, and the honesty of their Monte Carlo errors.\n"
+            )?;
+            write_table(f, &rows)?;
+        }
+        Ok(())
+    }
+
     /// Exact against sampled values on the headline targets.
     fn write_answers(&self, f: &mut Formatter) -> fmt::Result {
         for entry in TARGETS
@@ -95,7 +127,8 @@ impl Report {
             .filter(|entry| entry.starts == Starts::Headline)
         {
             let is_shown = |check: &&Check| {
-                check.layer == Layer::Fits && check.target == entry.name && check.error.is_none()
+                let is_of_draws = check.layer == Layer::Fits && check.analysis.is_none();
+                is_of_draws && check.target == entry.name && check.error.is_none()
             };
             let checks: Vec<&Check> = self.checks.iter().filter(is_shown).collect();
             let Some(first) = checks.first() else {
@@ -116,11 +149,7 @@ impl Report {
             ];
             let columns: Vec<Vec<&Reading>> = checks.iter().map(|check| answers(check)).collect();
             for (at, reading) in columns[0].iter().enumerate() {
-                let exact = if reading.exact.is_nan() {
-                    String::new()
-                } else {
-                    show(reading, reading.exact)
-                };
+                let exact = show(reading, reading.exact);
                 let sampled = columns
                     .iter()
                     .map(|column| show(reading, column[at].sampled));
@@ -145,11 +174,12 @@ fn answers(check: &Check) -> Vec<&Reading> {
             .iter()
             .filter(move |found| found.statistic == statistic)
     };
-    let comparisons = ["mean", "variance", "median", "interval", "hdi", "coverage"]
+    let comparisons = ["mean", "variance", "quantiles", "hdi", "coverage"]
         .into_iter()
         .flat_map(named);
     comparisons
         .flat_map(|comparison| &comparison.readings)
+        .filter(|reading| !reading.exact.is_nan())
         .collect()
 }
 
@@ -191,12 +221,16 @@ fn write_layer(f: &mut Formatter, checks: &[&Check]) -> fmt::Result {
             "fits"
         };
         let has_power = checks.iter().any(|check| check.power.is_some());
-        let powers = ["mean", "variance"].into_iter().filter(|_| has_power);
+        let powers = if has_power {
+            &["mean", "variance"][..]
+        } else {
+            &["detects"]
+        };
         let titles = [""]
             .into_iter()
             .chain(samplers.iter().copied())
             .chain([count])
-            .chain(powers);
+            .chain(powers.iter().copied());
         let mut rows = vec![titles.map(str::to_owned).collect()];
         let targets = checks.chunk_by(|a, b| a.target == b.target);
         rows.extend(targets.filter_map(|checks| target_row(checks, samplers)));
@@ -225,6 +259,8 @@ fn target_row(checks: &[&Check], samplers: &[&str]) -> Option<Vec<String>> {
     if let Some(Power { mean, variance }) = powers.reduce(Power::weaker) {
         row.push(format!("{} sd", two_digits(mean)));
         row.push(format!("{}%", two_digits(100.0 * variance)));
+    } else {
+        row.extend(first.detects.clone());
     }
     Some(row)
 }
@@ -247,10 +283,8 @@ fn cell(check: &Check) -> String {
 }
 
 pub(crate) fn failures(check: &Check) -> Vec<String> {
-    let place = format!(
-        "layer {}, {} on {}",
-        check.layer as u8, check.sampler, check.target
-    );
+    let subject = check.analysis.unwrap_or(&check.sampler);
+    let place = format!("layer {}, {subject} on {}", check.layer as u8, check.target);
     let describe = |comparison: &Comparison| {
         let reading = comparison
             .readings
@@ -259,6 +293,7 @@ pub(crate) fn failures(check: &Check) -> Vec<String> {
         let quantity = comparison
             .quantity
             .as_ref()
+            .filter(|_| check.analysis.is_none())
             .map_or_else(String::new, |name| format!("{name}: "));
         let [sampled, least, greatest] = [reading.sampled, reading.allowed[0], reading.allowed[1]]
             .map(|value| show(reading, value));

@@ -15,6 +15,11 @@ pub const WAGES: &[u8] = include_bytes!("../../data/wages.csv");
 
 pub(crate) const MEASUREMENTS: [f64; 5] = [9.2, 11.7, 10.4, 12.1, 8.9];
 
+const BETA_BINOMIAL: &str = "
+    data { real a, b; int<lower=0> trials; int<lower=0, upper=trials> successes; }
+    parameters { real<lower=0, upper=1> theta; }
+    model { theta ~ beta(a, b); successes ~ binomial(trials, theta); }";
+
 pub(crate) fn beta_binomial(
     [a, b]: [f64; 2],
     successes: u32,
@@ -27,8 +32,17 @@ pub(crate) fn beta_binomial(
     let prior = exact::Beta::new(a, b)?;
     let law = exact::BetaBinomial::new(prior, successes.into(), trials.into())?.posterior();
     let target = Target::new(model).starting(move |rng| vec![logit(law.draw(rng))]);
-    target.knowing("theta", law)
+    let mut data = Data::new();
+    data.insert("a", a).insert("b", b);
+    data.insert("trials", f64::from(trials))
+        .insert("successes", f64::from(successes));
+    target.in_stan(BETA_BINOMIAL, data).knowing("theta", law)
 }
+
+const NORMAL_NORMAL: &str = "
+    data { int<lower=0> N; array[N] real y; }
+    parameters { real mu; }
+    model { mu ~ normal(8, 3); for (n in 1:N) y[n] ~ normal(mu, 2); }";
 
 pub(crate) fn normal_normal(observations: &[f64]) -> Result<Target, Failure> {
     let model = Model::build(|m| {
@@ -38,7 +52,10 @@ pub(crate) fn normal_normal(observations: &[f64]) -> Result<Target, Failure> {
     let law =
         exact::NormalNormal::new(exact::Normal::new(8.0, 3.0)?, 2.0, observations)?.posterior();
     let target = Target::new(model).starting(move |rng| vec![law.draw(rng)]);
-    target.knowing("mu", law)
+    let mut data = Data::new();
+    data.insert("N", observations.len())
+        .insert("y", observations);
+    target.in_stan(NORMAL_NORMAL, data).knowing("mu", law)
 }
 
 pub(super) fn a_million_normals() -> Result<Target, Failure> {
@@ -60,6 +77,11 @@ pub(crate) fn unidentified_sum(mean: f64, count: u32) -> Result<Target, Failure>
     Target::new(model).knowing("first", truth.posterior())
 }
 
+const GAMMA_POISSON: &str = "
+    data { array[4] int<lower=0> counts; }
+    parameters { real<lower=0> rate; }
+    model { rate ~ gamma(2, 0.5); counts ~ poisson(rate); }";
+
 pub(super) fn gamma_poisson() -> Result<Target, Failure> {
     let counts = [3u32, 0, 2, 1];
     let model = Model::build(|m| {
@@ -69,8 +91,19 @@ pub(super) fn gamma_poisson() -> Result<Target, Failure> {
     let law =
         exact::GammaPoisson::new(exact::Gamma::new(2.0, 0.5)?, &counts.map(u64::from))?.posterior();
     let target = Target::new(model).starting(move |rng| vec![law.draw(rng).ln()]);
-    target.knowing("rate", law)
+    let mut data = Data::new();
+    data.insert("counts", counts);
+    target.in_stan(GAMMA_POISSON, data).knowing("rate", law)
 }
+
+const NORMAL_INVERSE_GAMMA: &str = "
+    data { vector[5] y; }
+    parameters { real<lower=0> variance; real mu; }
+    model {
+      variance ~ inv_gamma(10, 20);
+      mu ~ normal(8, sqrt(variance / 2));
+      target += normal_lpdf(y | mu, sqrt(variance));
+    }";
 
 pub(super) fn normal_inverse_gamma() -> Result<Target, Failure> {
     let (centre, weight, shape, scale) = (8.0, 2.0, 10.0, 20.0);
@@ -86,10 +119,18 @@ pub(super) fn normal_inverse_gamma() -> Result<Target, Failure> {
         let offset = (variance / truth.weight()).sqrt() * exact::Normal::STANDARD.draw(rng);
         vec![variance.ln(), truth.mean().median() + offset]
     });
+    let mut data = Data::new();
+    data.insert("y", MEASUREMENTS);
     target
+        .in_stan(NORMAL_INVERSE_GAMMA, data)
         .knowing("mu", truth.mean())?
         .knowing("variance", truth.variance())
 }
+
+const WAGE_REGRESSION: &str = "
+    data { int<lower=0> N; vector[N] wage; vector[N] educ; }
+    parameters { real intercept; real slope; real<lower=0> variance; }
+    model { target += -log(variance); wage ~ normal(intercept + slope * educ, sqrt(variance)); }";
 
 pub(super) fn wage_regression() -> Result<Target, Failure> {
     let mut data = Data::new();
@@ -110,11 +151,16 @@ pub(super) fn wage_regression() -> Result<Target, Failure> {
     let target = (Target::new(model).knowing("intercept", truth.coefficients()[0])?)
         .knowing("slope", truth.coefficients()[1])?
         .knowing("variance", truth.variance())?;
-    Ok(target.starting(move |rng| {
+    Ok(target.in_stan(WAGE_REGRESSION, data).starting(move |rng| {
         let draw = truth.draw(rng);
         vec![draw[0], draw[1], draw[2].ln() / 2.0]
     }))
 }
+
+const DIRICHLET_MULTINOMIAL: &str = "
+    data { vector[3] prior; array[3] int<lower=0> counts; }
+    parameters { simplex[3] chances; }
+    model { chances ~ dirichlet(prior); counts ~ multinomial(chances); }";
 
 pub(super) fn dirichlet_multinomial() -> Result<Target, Failure> {
     let (prior, counts) = ([2.0, 1.0, 1.5], [1u32, 3, 4]);
@@ -133,7 +179,10 @@ pub(super) fn dirichlet_multinomial() -> Result<Target, Failure> {
         let [a, b, c] = [0, 1, 2].map(|at| gammas[at].draw(rng).ln());
         vec![(a - b) / 2f64.sqrt(), (a + b - 2.0 * c) / 6f64.sqrt()]
     });
+    let mut data = Data::new();
+    data.insert("prior", prior).insert("counts", counts);
     target
+        .in_stan(DIRICHLET_MULTINOMIAL, data)
         .knowing("chances[1]", truth.marginals()[0])?
         .knowing("chances[3]", truth.marginals()[2])
 }

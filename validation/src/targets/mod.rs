@@ -1,18 +1,19 @@
 //! Posteriors with known answers. One joins the suite by being listed in [`TARGETS`].
 //!
 //! Each is stated twice: through the model builder, and as exact laws that share no code with it.
+//! A conjugate one is also a Stan program.
 
 pub(crate) mod conjugate;
-mod from_stan;
 mod nonconjugate;
 pub(crate) mod shapes;
 
 use std::sync::{Mutex, PoisonError};
 
-use drawmill::Model;
 use drawmill::exact::Law;
 use drawmill::model::{Hierarchy, MappedDensity};
 use drawmill::samplers::ChainRng;
+use drawmill::stan::Program;
+use drawmill::{Data, Model};
 
 use crate::{Failure, marginal};
 use conjugate::{MEASUREMENTS, beta_binomial, normal_normal};
@@ -36,9 +37,6 @@ pub(crate) const TARGETS: &[Entry] = &[
     entry("Student t, 4 degrees",         Starts::Tuned,    Fits::Default,      shapes::student_t),
     entry("funnel",                       Starts::Stressed, Fits::None,         shapes::funnel),
     entry("Neal's funnel, mapped",        Starts::Tuned,    Fits::Default,      shapes::mapped_funnel),
-    entry("beta-binomial in Stan",        Starts::None,     Fits::Default,      from_stan::beta_binomial),
-    entry("normal-normal in Stan",        Starts::None,     Fits::Default,      from_stan::normal_normal),
-    entry("wage regression in Stan",      Starts::None,     Fits::Default,      from_stan::wage_regression),
     entry("binomial, logit-normal prior", Starts::None,     Fits::ByQuadrature, nonconjugate::logit_normal),
     entry("binomial, triangular prior",   Starts::None,     Fits::ByQuadrature, nonconjugate::triangular),
     entry("eight schools, non-centred",   Starts::None,     Fits::ByQuadrature, nonconjugate::eight_schools),
@@ -97,6 +95,8 @@ pub(crate) struct Target {
     pub start: Option<Start>,
     /// Makes the density behind the hierarchical map, if frozen kernels are to move behind one.
     pub map: Option<Box<dyn Fn() -> MappedDensity + Sync>>,
+    /// The same model as Stan source, with its data.
+    stan: Option<(&'static str, Data)>,
 }
 
 /// A parameter or a derived quantity, with its exact marginal posterior.
@@ -119,6 +119,7 @@ impl Target {
             quantities: Vec::new(),
             start: None,
             map: None,
+            stan: None,
         }
     }
 
@@ -127,6 +128,21 @@ impl Target {
             start: Some(Box::new(start)),
             ..self
         }
+    }
+
+    fn in_stan(self, source: &'static str, data: Data) -> Self {
+        Self {
+            stan: Some((source, data)),
+            ..self
+        }
+    }
+
+    /// The model that the Stan front end makes of this target, if it has a program.
+    pub fn stan_model(&self) -> Option<Result<Model, Failure>> {
+        let build = |(source, data): &(&str, Data)| {
+            Ok(Program::from_text("target.stan", *source)?.model(data)?)
+        };
+        self.stan.as_ref().map(build)
     }
 
     /// Puts frozen kernels behind the map that a default fit chooses. Any such map must be exact.

@@ -40,24 +40,26 @@ pub(super) fn student_t() -> Result<Target, Failure> {
 
 /// A funnel as written, with half of Neal's spread of log variances so that a walk moves in it.
 pub(super) fn funnel() -> Result<Target, Failure> {
-    funnel_with_spread(1.5)
+    funnel_of(1.5, 2)
 }
 
+/// Neal's own funnel, with nine effects.
 pub(super) fn mapped_funnel() -> Result<Target, Failure> {
-    funnel_with_spread(3.0)?.mapped()
+    funnel_of(3.0, 9)?.mapped()
 }
 
-fn funnel_with_spread(spread: f64) -> Result<Target, Failure> {
+fn funnel_of(spread: f64, effects: usize) -> Result<Target, Failure> {
     let law = exact::Normal::new(0.0, spread)?;
     let model = Model::build(|m| {
         let scale = (m.param("log_variance", Normal::new(0, spread)) / 2.0).exp();
-        let effects = m.vector("effects", 2, Normal::new(0, &scale));
+        let effects = m.vector("effects", effects, Normal::new(0, &scale));
         m.derived("standardised", effects.at(0) / scale);
     })?;
     let target = Target::new(model).starting(move |rng| {
         let log_variance = law.draw(rng);
         let scale = (log_variance / 2.0).exp();
-        vec![log_variance, scale * UNIT.draw(rng), scale * UNIT.draw(rng)]
+        let effects = (0..effects).map(|_| scale * UNIT.draw(rng));
+        [log_variance].into_iter().chain(effects).collect()
     });
     target
         .knowing("log_variance", law)?
