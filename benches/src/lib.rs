@@ -23,5 +23,6 @@ pub fn is_selected(name: &str) -> bool {
 #[doc = include_str!("../../docs/models.md")]
 #[doc = include_str!("../../docs/files.md")]
 #[doc = include_str!("../../docs/calibration.md")]
+#[doc = include_str!("../../docs/prediction.md")]
 #[doc = include_str!("../../docs/stan-evaluation.md")]
 struct Pages;

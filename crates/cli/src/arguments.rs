@@ -43,6 +43,8 @@ pub enum Command {
     LogDensity(commands::log_density::Arguments),
     /// Write a saved run for ArviZ or for R's posterior package
     Export(commands::export::Arguments),
+    /// Draw new data from the posterior or the prior, and compare them with the observed
+    Predict(commands::predict::Arguments),
     /// Check the samplers against exact posteriors
     Validate(commands::validate::Arguments),
     /// Check that fits of a Stan program recover parameters simulated from its prior
@@ -57,6 +59,10 @@ pub struct Seed {
 }
 
 impl Seed {
+    pub fn given(&self) -> Option<u64> {
+        self.seed
+    }
+
     /// A drawn seed is short enough to type, and survives JSON readers that know only doubles.
     pub fn or_random(&self) -> u64 {
         self.seed.unwrap_or_else(|| rand::random::<u32>().into())

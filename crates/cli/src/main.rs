@@ -25,6 +25,7 @@ fn main() -> ExitCode {
         Command::Summary(arguments) => commands::summary::run(&arguments, json),
         Command::LogDensity(arguments) => commands::log_density::run(&arguments),
         Command::Export(arguments) => commands::export::run(&arguments, json),
+        Command::Predict(arguments) => commands::predict::run(&arguments, json),
         Command::Validate(arguments) => commands::validate::run(&arguments, json),
         Command::Calibrate(arguments) => commands::calibrate::run(&arguments, json),
     };

@@ -105,6 +105,30 @@ impl Board {
     }
 }
 
+/// A bar for a known number of jobs. It clears itself when it is dropped.
+pub struct Counter(ProgressBar);
+
+impl Counter {
+    pub fn new(jobs: &'static str, count: usize) -> Self {
+        let style = style("{prefix} [{bar:30}] {pos}/{len}  {elapsed}, {eta} left");
+        Self(
+            ProgressBar::new(count as u64)
+                .with_style(style)
+                .with_prefix(jobs),
+        )
+    }
+
+    pub fn advance(&self) {
+        self.0.inc(1);
+    }
+}
+
+impl Drop for Counter {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}
+
 fn style(template: &str) -> ProgressStyle {
     let style = ProgressStyle::with_template(template).expect("the templates are valid");
     style.progress_chars("=> ")

@@ -47,7 +47,7 @@ pub enum Error {
          check that its size is not 0"
     )]
     EmptyModel,
-    /// Calibration cannot draw parameters or data from the model as it is written.
+    /// Parameters or data cannot be drawn from the model as it is written.
     #[error("cannot simulate {place}: {cause}")]
     CannotSimulate {
         /// The statement or the parameter.
@@ -55,6 +55,9 @@ pub enum Error {
         /// Why not, and the way out.
         cause: String,
     },
+    /// A model of new data would not mean what the fitted one did.
+    #[error("cannot predict for the new data: {0}")]
+    NewData(String),
     /// A question needs more than these draws came with.
     #[error(
         "this needs the {0} of the draws, and they have none; use a run folder that `drawmill \
@@ -79,6 +82,13 @@ impl Error {
             Self::File(error) => error.is_bad_input(),
             Self::Sampler(drawmill_samplers::Error::Panicked { .. }) | Self::Threads(_) => false,
             _ => true,
+        }
+    }
+
+    pub(crate) fn cannot_simulate(place: impl Into<String>, cause: impl Into<String>) -> Self {
+        Self::CannotSimulate {
+            place: place.into(),
+            cause: cause.into(),
         }
     }
 

@@ -24,11 +24,15 @@ mod error;
 mod event;
 mod fit;
 mod folder;
+mod outcomes;
 mod overview;
 mod point;
 mod posterior;
+mod prediction;
+mod prior;
 mod provenance;
 mod sampling;
+mod simulator;
 
 pub use drawmill_diagnostics as diagnostics;
 pub use drawmill_exact as exact;
@@ -50,6 +54,11 @@ pub use model::{LogDensity, Model, check_gradient, distributions};
 pub use overview::{Overview, Probability};
 pub use point::{Evaluation, Point};
 pub use posterior::{Draw, Posterior, Support};
+pub use prediction::{
+    Coverage, Overlay, PredictedEntry, Predicting, Prediction, PredictiveCheck, PredictiveSummary,
+    StatisticCheck, predict, predict_prior, predict_prior_stan,
+};
+pub use prior::{PriorSampling, sample_prior};
 pub use samplers::Sampler;
 pub use sampling::{Sampling, sample, sample_density, sample_stan};
 

@@ -33,7 +33,10 @@ mod stan_csv;
 mod text;
 
 pub use array::Array;
-pub use data::{BoundData, Data, DataError, DataFault, Declaration, Extent, Kind, Missing, Place};
+pub use data::{
+    Arrangement, BoundData, Data, DataError, DataFault, Declaration, Extent, Kind, Missing,
+    NewRows, Place,
+};
 pub use draws::{Block, Chain, DrawTable, STATISTICS, Variable};
 pub use error::FileError;
 pub use export::{export_table, export_zarr};

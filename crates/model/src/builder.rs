@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Constraint, Derived, Distribution, Expr, ExprError, Layout, Matrix, Model, ModelError,
-    Observed, Parameter, Parts, Pointwise, Role, Statement, Term, TermKind,
+    Claims, Constraint, Derived, Distribution, Expr, ExprError, Layout, Matrix, Model, ModelError,
+    Observation, Observed, Outcome, Parameter, Parts, Pointwise, Role, Statement, Term, TermKind,
 };
 
 impl Model {
@@ -37,7 +37,10 @@ impl Model {
             error: None,
         };
         describe(&mut builder);
-        builder.parts.pointwise = Some(Box::new(move || pointwise(&builder.factors)));
+        let factors = Arc::new(builder.factors);
+        let shared = factors.clone();
+        builder.parts.pointwise = Some(Box::new(move || pointwise(&shared)));
+        builder.parts.observations = Some(Box::new(move || observations(&factors)));
         builder.error.map_or_else(|| Self::new(builder.parts), Err)
     }
 }
@@ -281,6 +284,21 @@ impl Builder {
             });
         }
     }
+}
+
+/// The factors as statements, each under its name.
+fn observations(factors: &[Factor]) -> Result<Vec<Observation>, ModelError> {
+    let mut all = Vec::new();
+    for Factor { name, term } in factors {
+        for mut observation in Claims::default().observations(std::slice::from_ref(term))? {
+            observation.outcome = Some(Outcome {
+                name: name.clone(),
+                ..Outcome::default()
+            });
+            all.push(observation);
+        }
+    }
+    Ok(all)
 }
 
 /// Each row of each factor is an observation.

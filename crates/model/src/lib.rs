@@ -25,6 +25,7 @@ pub use gradient_check::{GradientError, check_gradient};
 pub use graph::{Origin, evaluate, explain, gradient, origins, substitute};
 pub use hierarchy::{Ascend, Hierarchy, HierarchyMap, MappedDensity};
 pub use matrix::{Eigen, GpKernel, Matrix, Qr};
+pub use model::{Claims, Observation, Observe, Outcome};
 pub use model::{
     Constrainer, Derived, Explain, Generate, Itemize, Layout, Ledger, Model, ModelDensity,
     ModelError, Observed, Parameter, Parts, Pointwise, Role, Split, Statement, Term, TermKind,

@@ -31,5 +31,6 @@ mod value;
 
 pub use drawmill_formats::Data;
 pub use error::{Error, ErrorKind};
+pub use lower::NewData;
 pub use program::{Posterior, Program};
 pub use source::Location;

@@ -58,6 +58,10 @@ impl Program {
         })
     }
 
+    pub(crate) fn unit(&self) -> &Arc<Unit> {
+        &self.unit
+    }
+
     /// The text with each `#include` replaced by its file, so that it stands alone.
     pub fn text(&self) -> &str {
         self.unit.source.text()
@@ -78,7 +82,7 @@ impl Program {
     ///
     /// The data do not fit their declarations, or the program fails whatever the parameters are.
     pub fn posterior(&self, data: &Data, seed: u64) -> Result<Posterior, Error> {
-        let prepared = lower::prepare(&self.unit, data, seed, self.settings)
+        let prepared = lower::prepare(&self.unit, data, seed, self.settings, None)
             .map_err(|error| error.with_source(&self.unit.source))?;
         Ok(Posterior {
             program: self.clone(),

@@ -1,12 +1,15 @@
 //! The `calibrate` command.
 
 use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
 
 use clap::Args;
 
 use super::inputs::{Inputs, bind};
 use crate::arguments::{Seed, count};
+use crate::interrupt;
 use crate::outcome::{Failure, Report};
+use crate::progress::Counter;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,9 +33,18 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
     let Inputs { model, options } = &arguments.inputs;
     let (program, data) = (options.program(model)?, options.data()?);
     bind(&program, &data, seed)?;
-    let calibration = drawmill::calibrate_stan(&program, &data)
+    let counter = Counter::new("simulations", arguments.simulations.get());
+    let calibrating = drawmill::calibrate_stan(&program, &data)
         .simulations(arguments.simulations.get())
         .seed(seed)
-        .run()?;
+        .on_progress(|_| {
+            counter.advance();
+            match interrupt::has_happened() {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            }
+        });
+    interrupt::defer();
+    let calibration = calibrating.run()?;
     Ok(Report::of(&calibration, calibration.passed(), json))
 }

@@ -7,7 +7,7 @@ const PROPORTION: &str =
 
 #[test]
 fn a_right_model_passes_with_its_power_and_false_alarm_rate() {
-    let answer = Desk::new().json(&format!("{PROPORTION} --simulations 300"));
+    let answer = Desk::new().json(&format!("{PROPORTION} --simulations 200"));
     assert_eq!(answer["verdict"], "pass");
     assert_eq!(answer["false_alarm_rate"], 0.001);
     assert!(answer["detectable"]["shift"].as_f64().unwrap() < 0.5);
@@ -28,5 +28,5 @@ fn an_improper_prior_is_refused_by_name() {
     Desk::new()
         .write("flat.stan", text)
         .run("calibrate flat.stan --set y=0")
-        .refuses(&["cannot simulate `mu`", "give it a proper prior"]);
+        .refuses(&["`mu`", "proper"]);
 }

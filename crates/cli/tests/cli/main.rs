@@ -3,6 +3,7 @@
 mod calibrate;
 mod examples;
 mod log_density;
+mod predict;
 mod sample;
 mod saved;
 mod streams;

@@ -31,17 +31,21 @@ const REGIONS: [(Range<u8>, &str); 7] = [
     (10..90, "inside the central 80% interval"),
 ];
 
-/// What one simulation gave.
-pub(super) struct Trial {
-    /// The rank of each quantity, or why the fit failed.
-    pub ranks: Result<Vec<u8>, String>,
+/// The rank of each quantity in one simulation, or why its fit failed.
+pub(super) type Trial = Result<Vec<u8>, String>;
+
+/// What the simulations gave.
+#[derive(Default)]
+pub(super) struct Record {
+    pub trials: Vec<Trial>,
     pub redraws: usize,
+    pub is_prior_sampled: bool,
+    pub is_stopped: bool,
 }
 
-pub(super) fn judge(names: Vec<String>, trials: &[Trial], seed: u64) -> Calibration {
-    let ranks: Vec<&Vec<u8>> = (trials.iter())
-        .filter_map(|trial| trial.ranks.as_ref().ok())
-        .collect();
+pub(super) fn judge(names: Vec<String>, record: &Record, seed: u64) -> Calibration {
+    let trials = &record.trials;
+    let ranks: Vec<&Vec<u8>> = trials.iter().flatten().collect();
     let tails = (2 * REGIONS.len() * names.len()) as f64;
     let quantities: Vec<QuantityCheck> = (names.into_iter().enumerate())
         .map(|(index, name)| check(name, ranks.iter().map(|it| it[index]).collect(), tails))
@@ -50,7 +54,8 @@ pub(super) fn judge(names: Vec<String>, trials: &[Trial], seed: u64) -> Calibrat
     let detectable = detectable(ranks.len(), FALSE_ALARM_RATE / tails);
     let verdict = if quantities.iter().any(|it| it.finding.is_some()) {
         Conclusion::Fail
-    } else if failed_fits as f64 <= MAX_FAILED_SHARE * trials.len() as f64
+    } else if !record.is_stopped
+        && failed_fits as f64 <= MAX_FAILED_SHARE * trials.len() as f64
         && detectable.is_some_and(|it| it.shift <= MAX_SHIFT)
     {
         Conclusion::Pass
@@ -59,11 +64,14 @@ pub(super) fn judge(names: Vec<String>, trials: &[Trial], seed: u64) -> Calibrat
     };
     Calibration {
         verdict,
+        complete: !record.is_stopped,
         seed,
+        outcomes: Vec::new(),
+        prior_by_mcmc: record.is_prior_sampled,
         simulations: trials.len(),
         failed_fits,
-        first_failure: trials.iter().find_map(|trial| trial.ranks.clone().err()),
-        redraws: trials.iter().map(|trial| trial.redraws).sum(),
+        first_failure: trials.iter().find_map(|trial| trial.clone().err()),
+        redraws: record.redraws,
         false_alarm_rate: FALSE_ALARM_RATE,
         detectable,
         quantities,
@@ -131,16 +139,13 @@ mod tests {
         let trial = |_| {
             let truth = random::normal(generator);
             let below = (0..RANKED).filter(|_| mean + sd * random::normal(generator) < truth);
-            Trial {
-                ranks: Ok(vec![below.count() as u8]),
-                redraws: 0,
-            }
+            Ok(vec![below.count() as u8])
         };
-        judge(
-            vec!["x".into()],
-            &(0..300).map(trial).collect::<Vec<_>>(),
-            0,
-        )
+        let record = Record {
+            trials: (0..300).map(trial).collect(),
+            ..Record::default()
+        };
+        judge(vec!["x".into()], &record, 0)
     }
 
     #[test]

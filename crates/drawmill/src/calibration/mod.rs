@@ -4,11 +4,12 @@
 //! generate. So if fits are right, the rank of a true value among their draws is uniform.
 
 mod judge;
-mod plan;
 mod ranks;
 mod remake;
 mod report;
-mod simulate;
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use drawmill_formats::Data;
 use drawmill_model::{Generator, Model};
@@ -18,10 +19,21 @@ use rayon::prelude::*;
 
 pub use report::{Calibration, Conclusion, Detectable, QuantityCheck};
 
-use crate::{Error, Fit, sample};
-use judge::{Trial, judge};
-use remake::{Rerun, restate};
-use simulate::{Simulator, persist};
+use crate::outcomes::{Outcomes, Replicator};
+use crate::{Error, Fit, prior, sample};
+use judge::{Record, Trial, judge};
+use ranks::SPACING;
+use remake::{Rerun, informative, restate};
+
+/// True values are drawn in batches: enough to be worth a run of MCMC, and few enough for one run.
+const MIN_BATCH: usize = 200;
+const MAX_BATCH: usize = 1000;
+
+/// The most simulations that may be thrown away for each that is kept.
+const MAX_WASTE: usize = 500;
+
+/// The waste is judged as if this many had been kept already, which refuses a hopeless model in seconds.
+const HEAD_START: usize = 20;
 
 /// Enough to catch a shift of about a fifth of a posterior standard deviation.
 const USUAL_SIMULATIONS: usize = 1000;
@@ -58,6 +70,7 @@ pub struct Calibrating<'a> {
     simulations: usize,
     seed: Option<u64>,
     fit: Fitter<'a>,
+    observer: Box<dyn Fn(usize) -> ControlFlow<()> + Sync + 'a>,
 }
 
 impl<'a> Calibrating<'a> {
@@ -67,6 +80,7 @@ impl<'a> Calibrating<'a> {
             simulations: USUAL_SIMULATIONS,
             seed: None,
             fit: Box::new(|model, seed| sample(model).seed(seed).run()),
+            observer: Box::new(|_| ControlFlow::Continue(())),
         }
     }
 
@@ -89,6 +103,13 @@ impl<'a> Calibrating<'a> {
         self
     }
 
+    /// Calls `observer` after each fit, with the number done so far. If it returns `Break`, those are
+    /// judged, and cannot pass.
+    pub fn on_progress(mut self, observer: impl Fn(usize) -> ControlFlow<()> + Sync + 'a) -> Self {
+        self.observer = Box::new(observer);
+        self
+    }
+
     /// Simulates, fits in parallel on the current rayon pool, and judges.
     ///
     /// # Errors
@@ -103,52 +124,140 @@ impl<'a> Calibrating<'a> {
             )));
         }
         let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
-        let mut generator = Generator::seed_from_u64(seed);
-        let posterior;
-        let (simulator, rerun) = match self.subject {
-            Subject::Built(model) => (Simulator::new(model)?, None),
+        let (model, stan) = match self.subject {
+            Subject::Built(model) => (model.clone(), None),
             Subject::Stan(program, data) => {
-                posterior = program.posterior(data, seed)?;
-                let (simulator, bound) = (Simulator::new(posterior.model())?, posterior.data());
-                let rerun = Rerun::new(program, bound, seed, &simulator, &mut generator)?;
-                (simulator, Some(rerun))
+                let stan = program.posterior(data, seed)?;
+                (stan.model().clone(), Some(stan))
             }
         };
-        let seeds: Vec<u64> = (0..self.simulations).map(|_| generator.random()).collect();
-        let trials: Vec<Trial> = (seeds.into_par_iter())
-            .map(|seed| self.trial(&simulator, rerun.as_ref(), seed))
-            .collect::<Result<_, _>>()?;
-        Ok(judge(ranks::quantities(simulator.model).0, &trials, seed))
-    }
-
-    fn trial(
-        &self,
-        simulator: &Simulator,
-        rerun: Option<&Rerun>,
-        seed: u64,
-    ) -> Result<Trial, Error> {
-        let generator = &mut Generator::seed_from_u64(seed);
-        let ((simulation, model), redraws) = persist(|| {
-            let simulation = simulator.attempt(generator)?;
-            let model = match rerun {
-                Some(rerun) => rerun.model(&simulation)?,
-                None => restate(simulator.model, &simulation)?,
-            };
-            Ok((simulation, model))
-        })?;
-        if let Some(rerun) = rerun {
-            rerun.verify(simulator.model, &model, &simulation)?;
+        if model.dimension() == 0 {
+            return Err(Error::cannot_simulate(
+                "the model",
+                "it has no parameters; declare one",
+            ));
         }
-        let ranks = (self.fit)(&model, generator.random())
-            .map_err(|error| error.to_string())
-            .and_then(|fit| ranks::rank(&model, &fit, &simulation.position, generator));
-        Ok(Trial { ranks, redraws })
+        let outcomes = informative(&model)?;
+        let rerun = stan.as_ref().map(|stan| Rerun::new(stan, &outcomes));
+        let study = Study {
+            settings: &self,
+            outcomes: &outcomes,
+            rerun: rerun.transpose()?,
+            done: AtomicUsize::new(0),
+            is_stopped: AtomicBool::new(false),
+        };
+        let record = study.run(&mut Generator::seed_from_u64(seed))?;
+        let mut calibration = judge(ranks::quantities(&model)?.0, &record, seed);
+        calibration.outcomes = outcomes
+            .variables
+            .iter()
+            .map(|it| it.layout.name.clone())
+            .collect();
+        Ok(calibration)
     }
 }
 
-fn refusal(place: impl Into<String>, cause: impl Into<String>) -> Error {
-    Error::CannotSimulate {
-        place: place.into(),
-        cause: cause.into(),
+/// A calibration under way.
+struct Study<'a> {
+    settings: &'a Calibrating<'a>,
+    outcomes: &'a Outcomes,
+    rerun: Option<Rerun<'a>>,
+    done: AtomicUsize,
+    is_stopped: AtomicBool,
+}
+
+/// What came of one draw from the prior.
+enum Attempt {
+    Fitted(Trial),
+    /// The data that it gave were not allowed: where, and why.
+    Rejected(String, String),
+    Stopped,
+}
+
+impl Study<'_> {
+    /// Data that the model refuses are drawn again together with their parameters: choosing among
+    /// data sets changes none of their posteriors.
+    fn run(&self, generator: &mut Generator) -> Result<Record, Error> {
+        let (model, wanted) = (&self.outcomes.model, self.settings.simulations);
+        let (mut record, mut truths) = (Record::default(), Vec::new());
+        let replicator = self.outcomes.replicator()?;
+        while record.trials.len() < wanted && !record.is_stopped {
+            let missing = wanted - record.trials.len();
+            if truths.is_empty() {
+                let draws = missing.clamp(MIN_BATCH, MAX_BATCH).div_ceil(prior::CHAINS);
+                let drawn = prior::draw(model, draws, SPACING, generator)?;
+                let positions = drawn
+                    .chains
+                    .iter()
+                    .flat_map(|it| it.chunks(model.dimension()));
+                truths = positions
+                    .map(|it| (it.to_vec(), generator.random()))
+                    .collect();
+                record.is_prior_sampled |= drawn.is_sampled;
+            }
+            let attempts: Vec<Attempt> = (truths.par_drain(..missing.min(truths.len())))
+                .map_with(replicator.clone(), |replicator, (truth, seed)| {
+                    self.attempt(replicator, &truth, seed)
+                })
+                .collect::<Result<_, _>>()?;
+            for attempt in attempts {
+                match attempt {
+                    Attempt::Fitted(trial) => record.trials.push(trial),
+                    Attempt::Rejected(place, cause) => reject(&mut record, place, &cause)?,
+                    Attempt::Stopped => record.is_stopped = true,
+                }
+            }
+        }
+        Ok(record)
     }
+
+    fn attempt(
+        &self,
+        replicator: &mut Replicator,
+        truth: &[f64],
+        seed: u64,
+    ) -> Result<Attempt, Error> {
+        if self.is_stopped.load(Relaxed) {
+            return Ok(Attempt::Stopped);
+        }
+        let generator = &mut Generator::seed_from_u64(seed);
+        let mut values = vec![f64::NAN; self.outcomes.width()];
+        if let Err((index, error)) = replicator.draw(truth, generator, &mut values) {
+            let place = self.outcomes.observations[index].label.to_string();
+            return Ok(Attempt::Rejected(place, error.to_string()));
+        }
+        let remade = match &self.rerun {
+            Some(rerun) => rerun
+                .model(&values)
+                .map_err(|error| error.message().to_owned()),
+            None => restate(self.outcomes, &values).map_err(|error| error.to_string()),
+        };
+        let model = match (remade, &self.rerun) {
+            (Err(cause), _) => return Ok(Attempt::Rejected("the data".into(), cause)),
+            (Ok(model), Some(rerun)) => rerun.verified(model, &values, truth)?,
+            (Ok(model), None) => model,
+        };
+        let trial = (self.settings.fit)(&model, generator.random())
+            .map_err(|error| error.to_string())
+            .and_then(|fit| ranks::rank(&model, &fit, truth, generator));
+        if (self.settings.observer)(self.done.fetch_add(1, Relaxed) + 1).is_break() {
+            self.is_stopped.store(true, Relaxed);
+        }
+        Ok(Attempt::Fitted(trial))
+    }
+}
+
+/// Counts a draw that was thrown away, and gives up if nearly all are.
+fn reject(record: &mut Record, place: String, cause: &str) -> Result<(), Error> {
+    record.redraws += 1;
+    if record.redraws < MAX_WASTE * (record.trials.len() + HEAD_START) {
+        return Ok(());
+    }
+    let cause = format!(
+        "{} simulations were not allowed and only {} were, the last because {cause}; choose priors \
+         and distributions that keep to the declared constraints",
+        record.redraws,
+        record.trials.len()
+    );
+    Err(Error::cannot_simulate(place, cause))
 }

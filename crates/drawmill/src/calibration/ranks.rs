@@ -1,23 +1,20 @@
 //! Where the true values fall among a fit's draws.
 
-use std::sync::Arc;
-
 use drawmill_diagnostics::Convergence;
-use drawmill_model::{Executor, Expr, Generator, Model, Program};
+use drawmill_model::{Expr, Generator, Model};
 use rand::RngExt;
 
-use super::plan::observations;
-use crate::Fit;
+use crate::{Error, Fit};
 
 /// The draws that a true value is ranked among, so that a rank is a percentile from 0 to 99.
 pub(super) const RANKED: usize = 99;
 
 /// Ranked draws lie at least this many autocorrelation times apart, and so are all but independent.
-const SPACING: f64 = 2.0;
+pub(super) const SPACING: f64 = 2.0;
 
 /// The names and values of the test quantities: each entry of a parameter that can vary, and the
 /// log likelihood, without which a fit that ignores the data would pass.
-pub(super) fn quantities(model: &Model) -> (Vec<String>, Vec<Expr>) {
+pub(super) fn quantities(model: &Model) -> Result<(Vec<String>, Vec<Expr>), Error> {
     let (mut names, mut values) = (Vec::new(), Vec::new());
     for parameter in &model.parts().parameters {
         let (fixed, mut places) = (parameter.fixed_entries(), Vec::new());
@@ -31,12 +28,12 @@ pub(super) fn quantities(model: &Model) -> (Vec<String>, Vec<Expr>) {
             values.push(parameter.value.gather(&places));
         }
     }
-    if observations(model).next().is_some() {
+    let log_likelihood = model.split()?.log_likelihood();
+    if !log_likelihood.is_constant() {
         names.push("log likelihood".into());
-        let terms = observations(model).map(|(term, _)| term.log_density.sum());
-        values.push(terms.sum());
+        values.push(log_likelihood);
     }
-    (names, values)
+    Ok((names, values))
 }
 
 /// For each quantity, how many of the thinned draws lie below its value at `truth`.
@@ -53,11 +50,8 @@ pub(super) fn rank(
     if let Some(problem) = fit.summary().verdict.problems.first() {
         return Err(problem.finding.clone());
     }
-    let (names, outputs) = quantities(model);
-    let parameters = model.parts().parameters.iter();
-    let inputs: Vec<Expr> = parameters.map(|it| it.free.clone()).collect();
-    let program = Program::compile(&inputs, &outputs).map_err(|error| error.to_string())?;
-    let mut executor = Executor::new(Arc::new(program));
+    let (names, outputs) = quantities(model).map_err(|error| error.to_string())?;
+    let mut executor = model.compile(&outputs).map_err(|error| error.to_string())?;
 
     // For each quantity, the values in each chain.
     let mut columns = vec![vec![Vec::new(); fit.positions().len()]; names.len()];
@@ -77,6 +71,10 @@ pub(super) fn rank(
             let (ess, draws) = (Convergence::of(chains).least_ess(), chains.concat());
             if ess < SPACING * RANKED as f64 || draws.len() < RANKED {
                 return Err(format!("The ESS of `{name}` is only {ess:.0}."));
+            }
+            // An undefined truth would rank below every draw, and pass for a bias.
+            if truth.is_nan() {
+                return Err(format!("The true value of `{name}` is not a number."));
             }
             Ok(rank_among(&draws, truth, generator))
         })

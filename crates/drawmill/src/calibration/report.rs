@@ -14,15 +14,21 @@ const SHOWN: usize = 10;
 pub struct Calibration {
     /// What the simulations show.
     pub verdict: Conclusion,
+    /// Whether all simulations were run, and it was not stopped.
+    pub complete: bool,
     /// The seed, given or drawn, which repeats the result.
     pub seed: u64,
+    /// The variables that were simulated.
+    pub outcomes: Vec<String>,
+    /// Whether the true values came from MCMC on the prior, and so rest on the sampler too.
+    pub prior_by_mcmc: bool,
     /// The number of data sets that were simulated and fitted.
     pub simulations: usize,
     /// The fits that were left out: for an error, a failed verdict or too low an ESS.
     pub failed_fits: usize,
     /// What was wrong with the first of those.
     pub first_failure: Option<String>,
-    /// The joint draws that broke a constraint and were drawn again.
+    /// The simulations whose data were not allowed, and were drawn again.
     pub redraws: usize,
     /// The most often that right fits end in [`Conclusion::Fail`].
     pub false_alarm_rate: f64,
@@ -85,6 +91,10 @@ impl Calibration {
                 f,
                 "Calibration: FAIL. The fits are not this model's posterior."
             ),
+            Conclusion::Inconclusive if !self.complete => writeln!(
+                f,
+                "Calibration: inconclusive. No bias was found before it was stopped."
+            ),
             Conclusion::Inconclusive if many_failed => writeln!(
                 f,
                 "Calibration: inconclusive. No bias was found, but over {:.0}% of the fits failed.\n\
@@ -126,6 +136,19 @@ impl fmt::Display for Calibration {
             self.quantities.len(),
             self.failed_fits
         )?;
+        match self.outcomes.join("`, `").as_str() {
+            "" => writeln!(
+                f,
+                "No data depend on the parameters, so only the prior was fitted."
+            ),
+            names => writeln!(f, "Simulated: `{names}`."),
+        }?;
+        if self.prior_by_mcmc {
+            writeln!(
+                f,
+                "The true values came from MCMC on the prior, which passed its checks."
+            )?;
+        }
         if let Some(failure) = &self.first_failure {
             writeln!(f, "The first failure: {failure}")?;
         }

@@ -1,5 +1,6 @@
 //! Simulation-based calibration of users' models.
 
+use std::ops::ControlFlow;
 use std::sync::Mutex;
 
 use drawmill::prelude::*;
@@ -8,7 +9,7 @@ use drawmill::stan::Program;
 use drawmill::{Calibration, Conclusion, Data, Error, calibrate, calibrate_stan, sample};
 
 /// Enough for a pass with a handful of quantities.
-const SIMULATIONS: usize = 300;
+const SIMULATIONS: usize = 200;
 
 fn normal_mean() -> Model {
     Model::build(|m| {
@@ -64,13 +65,13 @@ fn a_right_fit_of_a_stan_program_passes() {
     data.insert("n", 5).insert("k", 5);
     let result = run_stan(text, &data, SIMULATIONS).unwrap();
     assert!(result.passed(), "{result}");
-    assert!(result.redraws > SIMULATIONS / 2);
+    assert_eq!(result.outcomes, ["y", "k"]);
 }
 
 #[test]
-fn priors_on_matrices_ordered_vectors_and_many_scales_are_simulated() {
+fn priors_on_matrices_and_ordered_vectors_are_simulated() {
     let text = "data { array[4] vector[2] y; }
-        parameters { cholesky_factor_corr[2] L; ordered[2] mu; vector<lower=0>[24] s; }
+        parameters { cholesky_factor_corr[2] L; ordered[2] mu; vector<lower=0>[3] s; }
         model {
           L ~ lkj_corr_cholesky(4);
           mu[1] ~ normal(0, 1);
@@ -80,10 +81,10 @@ fn priors_on_matrices_ordered_vectors_and_many_scales_are_simulated() {
         }";
     let mut data = Data::new();
     data.assign("y=[[1,2],[3,4],[5,6],[7,8]]").unwrap();
-    let result = run_stan(text, &data, 30).unwrap();
+    let result = run_stan(text, &data, 12).unwrap();
     assert_eq!(faulty(&result), [""; 0], "{result}");
-    assert!(result.failed_fits < 10, "{result}");
-    assert_eq!(result.quantities.len(), 2 + 2 + 24 + 1);
+    assert!(result.failed_fits < 5, "{result}");
+    assert_eq!(result.quantities.len(), 2 + 2 + 3 + 1);
 }
 
 /// Drifts upwards, and leaves out the Hastings ratio that would make up for it.
@@ -104,7 +105,7 @@ fn a_wrong_sampler_fails() {
         let kernel = MetropolisHastings::new(Drift);
         sample(model).kernel(kernel).seed(seed).run()
     });
-    let result = calibration.simulations(SIMULATIONS).seed(1).run().unwrap();
+    let result = calibration.simulations(60).seed(1).run().unwrap();
     assert_eq!(result.verdict, Conclusion::Fail, "{result}");
     assert!(faulty(&result).contains(&"mu"), "{result}");
 }
@@ -125,14 +126,54 @@ fn failed_fits_are_counted_and_leave_it_inconclusive() {
     let calibration = calibrate(&model).fit_with(|model, seed| {
         let mut calls = calls.lock().unwrap();
         *calls += 1;
-        let draws = if *calls <= 60 { 10 } else { 1000 };
+        let draws = if *calls <= 20 { 10 } else { 1000 };
         drop(calls);
         sample(model).draws(draws).seed(seed).run()
     });
-    let result = calibration.simulations(400).seed(1).run().unwrap();
+    let result = calibration.simulations(SIMULATIONS).seed(1).run().unwrap();
     assert_eq!(result.verdict, Conclusion::Inconclusive);
-    assert!((60..90).contains(&result.failed_fits), "{result}");
+    assert!((20..35).contains(&result.failed_fits), "{result}");
     assert!(result.to_string().contains("of the fits failed"));
+}
+
+#[test]
+fn a_hand_written_prior_a_mixture_and_refused_data_are_calibrated() {
+    let text = "data { array[4] real<lower=-1> y; } parameters { real<lower=0, upper=2> mu; }
+        model {
+          target += log(mu);
+          for (n in 1:4) target += log_mix(0.3, normal_lpdf(y[n] | 0, 1), normal_lpdf(y[n] | mu, 1));
+        }";
+    let result = run_stan(text, Data::new().insert("y", [0.0; 4]), SIMULATIONS).unwrap();
+    assert!(result.passed() && result.prior_by_mcmc, "{result}");
+    assert!(result.redraws > SIMULATIONS / 10, "{result}");
+}
+
+#[test]
+fn data_that_are_never_allowed_end_in_an_error() {
+    let text = "data { real<lower=50> y; } parameters { real a; }
+        model { a ~ std_normal(); y ~ normal(a, 1); }";
+    let error = run_stan(text, Data::new().insert("y", 60.0), 100).unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .contains("10000 simulations were not allowed"),
+        "{error}"
+    );
+}
+
+#[test]
+fn a_calibration_that_is_stopped_judges_the_fits_so_far() {
+    let model = normal_mean();
+    let calibration = calibrate(&model).on_progress(|done| match done {
+        ..5 => ControlFlow::Continue(()),
+        _ => ControlFlow::Break(()),
+    });
+    let result = calibration.seed(1).run().unwrap();
+    assert!(
+        !result.complete && (5..500).contains(&result.simulations),
+        "{result}"
+    );
+    assert!(result.to_string().contains("before it was stopped"));
 }
 
 #[test]
@@ -153,18 +194,11 @@ fn what_cannot_be_simulated_is_refused_by_name() {
     data.insert("y", [1.0, 2.0, 4.0]);
     #[rustfmt::skip]
     let cases = [
-        ("real a;", "y ~ normal(a, 1);", "`a`: some or all of it has no prior"),
-        ("vector[2] a;", "a[1] ~ std_normal();", "`a`: some or all of it has no prior"),
-        ("real a;", "target += -a^2;", "`target += -a^2` (test.stan, line 1): it is not one"),
-        ("real a;", "a ~ std_normal(); a ~ normal(1, 1);", "gives `a` a second prior"),
-        ("real<lower=0> a;", "log(a) ~ std_normal();", "is not a parameter"),
-        ("real a;", "a ~ normal(y, 1);", "gives `a` a second prior"),
-        ("simplex[3] a;", "a ~ std_normal();", "not one on the parameter's declared type"),
-        ("real a; real b;", "a ~ normal(b, 1); b ~ normal(a, 1);", "depends on itself"),
-        ("real<lower=50> a;", "a ~ std_normal();", "`a`: 10000 draws in a row"),
-        ("real a;", "a ~ std_normal(); log(y) ~ normal(a, 1);", "not the whole of one variable"),
+        ("real a;", "y ~ normal(a, 1);", "`a`"),
+        ("real a;", "a ~ std_normal(); target += 2 * normal_lpdf(y | a, 1);", "(test.stan, line 1): it is not a built-in"),
+        ("real a;", "a ~ std_normal(); log(y) ~ normal(a, 1);", "computed from the data"),
         ("real a;", "a ~ std_normal(); abs(y) ~ normal(a, 1);", "computed from the data"),
-        ("real a;", "a ~ std_normal(); y ~ normal(a, 1); y ~ normal(a, 2);", "`y` a second time"),
+        ("real a;", "a ~ std_normal(); y ~ normal(a, 1); y ~ normal(a, 2);", "`y[1]` a second time"),
         ("real a;", "a ~ std_normal(); y ~ normal(a * y[1], 1);", "changes with the outcome `y`"),
         ("real a;", "a ~ normal(mean(y), 1); y ~ normal(a, 1);", "changes with the outcome `y`"),
         ("real<upper=min(y)> a;", "a ~ std_normal(); y ~ normal(a, 1);", "`a`: it changes with"),

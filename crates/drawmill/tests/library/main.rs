@@ -3,6 +3,9 @@
 mod builder;
 mod calibration;
 mod hierarchy;
+mod new_data;
+mod prediction;
+mod prior;
 mod running;
 
 use drawmill::Estimate;

@@ -10,7 +10,12 @@ use super::table::{Column, Contents, Header, Rows};
 use super::{Data, DataError, DataFault, Declaration, Kind, Place};
 use crate::{Array, text};
 
-pub(super) fn bind(data: &Data, declarations: &[Declaration]) -> Result<BoundData, DataError> {
+/// With an `original`, these are new data for the same model, whose groups are already known.
+pub(super) fn bind(
+    data: &Data,
+    declarations: &[Declaration],
+    original: Option<&BoundData>,
+) -> Result<BoundData, DataError> {
     check_typed_names(data, declarations)?;
     let headers = (data.tables.iter())
         .map(|table| Header::find(table, declarations))
@@ -18,6 +23,7 @@ pub(super) fn bind(data: &Data, declarations: &[Declaration]) -> Result<BoundDat
     let mut binding = Binding {
         data,
         declarations,
+        original,
         bound: BoundData::new(declarations, offered_names(data, &headers)),
         text_columns: Vec::new(),
     };
@@ -40,8 +46,12 @@ pub(super) fn bind(data: &Data, declarations: &[Declaration]) -> Result<BoundDat
         binding.read_table(table, header, columns)?;
     }
     binding.infer_lengths();
-    binding.code_labels()?;
-    binding.infer_group_counts();
+    if let Some(original) = original {
+        binding.reuse_codes(original)?;
+    } else {
+        binding.code_labels()?;
+        binding.infer_group_counts();
+    }
     Ok(binding.bound)
 }
 
@@ -70,6 +80,7 @@ fn offered_names(data: &Data, headers: &[Header]) -> Vec<(String, Vec<String>)> 
 struct Binding<'a> {
     data: &'a Data,
     declarations: &'a [Declaration],
+    original: Option<&'a BoundData>,
     bound: BoundData,
     /// Columns that wait for their codes until all tables are read.
     text_columns: Vec<(&'a Declaration, Origin, TextColumn)>,
@@ -102,7 +113,8 @@ impl<'a> Binding<'a> {
                 columns: column.fields.iter().map(name).collect(),
                 rows: Arc::clone(&rows),
             };
-            match column.finish(&origin.place(&declaration.name), &rows.lines)? {
+            let was_text = (self.original).is_some_and(|it| it.labels(declaration.key()).is_some());
+            match column.finish(&origin.place(&declaration.name), &rows.lines, was_text)? {
                 Contents::Numbers(array) => self.bound.set(&declaration.name, array, origin),
                 Contents::Text(text) => {
                     self.infer_sizes(declaration, &[rows.lines.len()], &origin);
@@ -172,7 +184,7 @@ impl<'a> Binding<'a> {
     fn code_labels(&mut self) -> Result<(), DataError> {
         let mut groups: BTreeMap<&str, Vec<_>> = BTreeMap::new();
         for (declaration, origin, text) in std::mem::take(&mut self.text_columns) {
-            let key = declaration.upper_name().unwrap_or(&declaration.name);
+            let key = declaration.key();
             let place = origin.place(&declaration.name);
             (groups.entry(key).or_default()).push((declaration, origin, place, text));
         }
@@ -192,6 +204,17 @@ impl<'a> Binding<'a> {
             self.infer(key, levels.len(), reason);
             self.note_order(key, &levels);
             self.bound.labels.insert(key.to_owned(), levels);
+        }
+        Ok(())
+    }
+
+    /// Gives each label the code that it had in the `original`.
+    fn reuse_codes(&mut self, original: &BoundData) -> Result<(), DataError> {
+        for (declaration, origin, text) in std::mem::take(&mut self.text_columns) {
+            let levels = original.labels(declaration.key()).unwrap_or_default();
+            labels::check_known(&origin.place(&declaration.name), &text, levels)?;
+            let codes = Array::from(text.codes(levels));
+            self.bound.set(&declaration.name, codes, origin);
         }
         Ok(())
     }

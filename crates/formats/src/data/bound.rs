@@ -195,7 +195,7 @@ impl BoundData {
         json::write(writer, self.iter())
     }
 
-    fn absent(&self, name: &str) -> DataError {
+    pub(super) fn absent(&self, name: &str) -> DataError {
         let is_absent = |other: &&String| *other != name && !self.contains(other);
         let others: Vec<&String> = self.names.iter().filter(is_absent).collect();
         let mut hint = String::new();

@@ -71,6 +71,11 @@ impl Declaration {
         self.upper.as_ref().and_then(Extent::name)
     }
 
+    /// The name under which its labels are kept, if it has any.
+    pub(crate) fn key(&self) -> &str {
+        self.upper_name().unwrap_or(&self.name)
+    }
+
     pub(crate) fn has_size(&self, name: &str) -> bool {
         self.sizes.iter().any(|size| size.name() == Some(name))
     }

@@ -165,4 +165,28 @@ pub enum DataFault {
         other: String,
         other_place: Place,
     },
+    #[error(
+        "the original data have no label \"{label}\", so nothing was fitted for it; use one of \
+         {known}, or draw a new group's effect in the generated quantities"
+    )]
+    UnseenLabel { label: String, known: String },
+    #[error(
+        "\"{label}\" is text, but the original data have no labels for this column; give the \
+         numbers that the fit used"
+    )]
+    NoLabels { label: String },
+    #[error(
+        "its size `{size}` is also that of the parameter `{parameter}`, so new entries would need \
+         parameters that were never fitted; draw those in the generated quantities"
+    )]
+    ParameterRows { size: String, parameter: String },
+    #[error(
+        "it differs from the original, but has no size that could count new rows; declare its \
+         size with a variable such as `N`"
+    )]
+    NoRowSize,
+    #[error("two of its sizes would count the new rows; change only one of them")]
+    TwoRowSizes,
+    #[error("it would have no rows; give at least one")]
+    NoNewRows,
 }

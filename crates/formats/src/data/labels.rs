@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{DataError, DataFault, Place};
-use crate::text::excerpt;
+use crate::text::{excerpt, listing};
 
 /// One spelling of a label in a column.
 pub(super) struct Label {
@@ -67,4 +67,22 @@ pub(super) fn levels(columns: &[(&Place, &TextColumn)]) -> Result<Vec<String>, D
     }
     let sorted: BTreeSet<&String> = seen.values().map(|(_, label)| &label.text).collect();
     Ok(sorted.into_iter().cloned().collect())
+}
+
+/// Refuses the first label of a column that is none of the sorted `levels`.
+pub(super) fn check_known(
+    place: &Place,
+    column: &TextColumn,
+    levels: &[String],
+) -> Result<(), DataError> {
+    let unseen = (column.labels.iter()).filter(|label| levels.binary_search(&label.text).is_err());
+    let Some(Label { text, line, .. }) = unseen.min_by_key(|label| label.line) else {
+        return Ok(());
+    };
+    let label = excerpt(text);
+    let known = listing(levels.iter().map(|level| excerpt(level)), levels.len());
+    Err(place.clone().line(*line).error(match levels {
+        [] => DataFault::NoLabels { label },
+        _ => DataFault::UnseenLabel { label, known },
+    }))
 }

@@ -6,6 +6,7 @@ mod declaration;
 mod error;
 mod json;
 mod labels;
+mod rows;
 mod supplier;
 mod table;
 
@@ -18,6 +19,7 @@ use std::sync::Arc;
 pub use bound::BoundData;
 pub use declaration::{Declaration, Extent, Kind};
 pub use error::{DataError, DataFault, Place};
+pub use rows::{Arrangement, NewRows};
 
 use crate::{Array, text};
 use json::JsonFile;
@@ -188,7 +190,7 @@ impl Data {
     /// A variable that is absent is reported only when [`BoundData::get`] asks for it, since it
     /// may turn out to have no elements.
     pub fn bind(&self, declarations: &[Declaration]) -> Result<BoundData, DataError> {
-        bind::bind(self, declarations)
+        bind::bind(self, declarations, None)
     }
 
     /// Reads lists of numbers by name, such as a table's columns, for a model written in Rust.

@@ -24,6 +24,9 @@ pub enum ModelError {
     /// The likelihood does not fall into one factor for each observation.
     #[error("there is no log likelihood for each observation: {0}")]
     NotPointwise(String),
+    /// A term of the likelihood, named here, is no distribution that can be drawn from.
+    #[error("{0} cannot be drawn from")]
+    NoSampler(String),
     /// A name cannot be used.
     #[error("the name {name:?} {cause}")]
     Name {

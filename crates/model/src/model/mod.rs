@@ -3,6 +3,7 @@
 mod compiled;
 mod error;
 mod layout;
+mod observation;
 mod parameter;
 mod parts;
 mod pointwise;
@@ -17,6 +18,7 @@ use rustc_hash::FxHashSet;
 pub use compiled::{Constrainer, ModelDensity};
 pub use error::ModelError;
 pub use layout::Layout;
+pub use observation::{Claims, Observation, Observe, Outcome};
 pub use parameter::Parameter;
 pub use parts::{Derived, Explain, Generate, Itemize, Parts, Role, Statement, Term, TermKind};
 pub use pointwise::{Ledger, Observed, Pointwise};

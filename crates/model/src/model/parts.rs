@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Layout, ModelError, Parameter, Pointwise};
+use super::{Layout, ModelError, Observe, Parameter, Pointwise};
 use crate::{Distribution, Expr, Generator};
 
 /// All that makes a model. The builder and the Stan compiler both fill one in.
@@ -20,6 +20,8 @@ pub struct Parts {
     pub explain: Option<Explain>,
     /// The front end's way to part the likelihood by observation, which runs only on demand.
     pub pointwise: Option<Itemize>,
+    /// Its way to find what each statement about data is of, which also runs only on demand.
+    pub observations: Option<Observe>,
 }
 
 /// Gives the log likelihood of each observation, or why that cannot be had.

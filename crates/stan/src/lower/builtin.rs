@@ -7,6 +7,7 @@ use super::Evaluator;
 use super::item::{Item, known, no_lane_form};
 use super::operators::{check_ints, dot};
 use super::selection::{Subscript, SubscriptKind};
+use super::summaries::is_reduction;
 use crate::check::tree::{Expression, ExpressionKind, Type};
 use crate::error::Result;
 use crate::functions::{Builtin, Kind};
@@ -84,6 +85,12 @@ impl<'p> Evaluator<'p> {
             return Ok(item);
         }
         let items = self.evaluate_all(arguments)?;
+        if let Some(summaries) = &self.summaries
+            && is_reduction(builtin, arguments, ty)
+            && let Some(item) = summaries.reduce(builtin, arguments[0].span, &items)?
+        {
+            return Ok(item);
+        }
         let apply = |this: &mut Self| match all_uniform(&items) {
             Some(values) => {
                 this.spend(

@@ -22,14 +22,19 @@ impl<'p> Evaluator<'p> {
     /// Gives each variable of the data block its value.
     pub(super) fn read_data(&mut self, data: &Data) -> Result<BoundData> {
         let tree = &self.unit.tree;
-        let wanted = declarations(&tree.data).map(|declaration| self.wanted(declaration));
-        let bound = data.bind(&wanted.collect::<Result<Vec<_>>>()?)?;
+        let bound = data.bind(&self.all_wanted()?)?;
         for declaration in declarations(&tree.data) {
             let value = self.read_variable(declaration, &bound);
             let value = value.map_err(|error| error.at(tree.variables[declaration.slot].span))?;
             self.define(declaration.slot, Item::Uniform(value));
         }
         Ok(bound)
+    }
+
+    /// What the data block asks for.
+    pub(super) fn all_wanted(&self) -> Result<Vec<Wanted>> {
+        let declarations = declarations(&self.unit.tree.data);
+        declarations.map(|it| self.wanted(it)).collect()
     }
 
     fn wanted(&self, Declaration { slot, ty, .. }: &Declaration) -> Result<Wanted> {
@@ -73,6 +78,14 @@ impl<'p> Evaluator<'p> {
             shape.clone(),
             stored(&bound.get(name, &shape.sizes)?, &shape),
         )?;
+        // A least number of rows is what a fit needs, and does not bind a prediction.
+        if self
+            .summaries
+            .as_ref()
+            .is_some_and(|it| it.counts_rows(name))
+        {
+            return Ok(value);
+        }
         let constraint = self.constraint(&declaration.ty, &shape)?;
         if let Some(Violation { place, cause, hint }) = violation(&constraint, &value) {
             let position = indices_of(&shape, place)

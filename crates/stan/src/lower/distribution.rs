@@ -234,7 +234,7 @@ impl Evaluator<'_> {
 }
 
 /// An array with the value of `item` in each of `count` lanes.
-fn stacked(item: &Item, count: usize) -> Result<Value> {
+pub fn stacked(item: &Item, count: usize) -> Result<Value> {
     let (width, by_entry) = (
         item.len(),
         Expr::concat(item.entries().map(|entry| entry.broadcast(count))),

@@ -11,6 +11,7 @@
 mod branch;
 mod builtin;
 mod call;
+mod claims;
 mod classes;
 mod constraint;
 mod data;
@@ -25,6 +26,7 @@ mod item;
 mod limits;
 mod lookahead;
 mod loops;
+mod new_data;
 mod numbers;
 mod observe;
 mod ode;
@@ -37,10 +39,12 @@ mod roles;
 mod scope;
 mod selection;
 mod statement;
+mod summaries;
 mod term;
 #[cfg(test)]
 mod tests;
 mod truncation;
+mod usage;
 mod walk;
 mod write;
 
@@ -49,6 +53,7 @@ use std::sync::Arc;
 use drawmill_model::{Expr, Generator, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use new_data::NewData;
 pub use prepare::{Prepared, prepare};
 
 use crate::check::tree::{Program, Slot, Statement, StatementKind};
@@ -65,6 +70,7 @@ use lookahead::Lookahead;
 use observe::Observer;
 use roles::Roles;
 use scope::Scope;
+use summaries::Summaries;
 
 /// A checked program, with what every run of it needs.
 pub struct Unit {
@@ -146,6 +152,8 @@ struct Evaluator<'p> {
     rejection: Option<Span>,
     /// Present in the run that parts the likelihood by observation.
     observer: Option<Box<Observer>>,
+    /// Present in a run for new data, and in the run on the original data that precedes it.
+    summaries: Option<Summaries>,
 
     labels: FxHashMap<Span, Arc<str>>,
     generator: Option<Generator>,
@@ -179,6 +187,7 @@ impl<'p> Evaluator<'p> {
             target: Default::default(),
             rejection: None,
             observer: None,
+            summaries: None,
             labels: FxHashMap::default(),
             generator: None,
             printed: None,

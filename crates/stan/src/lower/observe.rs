@@ -3,11 +3,12 @@
 //! Beside each observed variable stands one of its *tags*. A variate's tags come from indexing that one as the
 //! variate indexes its data, and go with the density's rows to a [`Ledger`].
 
-use drawmill_model::{Expr, Ledger, ModelError, Pointwise, Role};
+use drawmill_model::{Claims, Expr, Ledger, ModelError, Observation, Pointwise, Role, Statement};
 use rustc_hash::FxHashMap;
 
 use super::Evaluator;
 use super::builtin::{all_uniform, is_rearrangement};
+use super::claims::{Tagged, outcome};
 use super::expression::Items;
 use super::item::{Item, known, no_lane_form};
 use super::roles::distribution_of;
@@ -25,6 +26,8 @@ const WAY_OUT: &str = "compute a vector `log_lik` in the generated quantities, w
 /// The state of a run that notes observations.
 pub struct Observer {
     ledger: Ledger,
+    claims: Claims,
+    tagged: Vec<Tagged>,
     /// The tags of the observed variables.
     globals: FxHashMap<Slot, Value>,
     frames: Vec<Arguments>,
@@ -45,19 +48,29 @@ impl<'p> Evaluator<'p> {
     /// Starts to note observations. The data and the transformed data have been read.
     pub(super) fn start_observing(&mut self) -> Result<()> {
         let (mut ledger, mut globals) = (Ledger::default(), FxHashMap::default());
+        let mut tagged = Vec::new();
         for &(slot, _) in &self.unit.roles.observed {
             let value = self.global(slot);
             if matches!(value, Value::Tuple(_)) {
                 continue;
             }
             let (shape, places) = (value.shape(), places_by_rows(value));
-            let first = ledger.declare(self.name(slot), &shape.sizes, known(&value.pick(&places))?);
+            let (name, values) = (self.name(slot), value.pick(&places));
+            let first = ledger.declare(name, &shape.sizes, known(&values)?);
+            tagged.push(Tagged {
+                name: name.into(),
+                shape: shape.sizes.to_vec(),
+                first,
+                values,
+            });
             let mut tags = vec![0; places.len()];
             (places.iter().zip(first..)).for_each(|(&place, tag)| tags[place] = tag);
             globals.insert(slot, Value::new(shape.promoted(), tags.into())?);
         }
         self.observer = Some(Box::new(Observer {
             ledger,
+            claims: Claims::default(),
+            tagged,
             globals,
             frames: Vec::new(),
             conditions: Vec::new(),
@@ -87,6 +100,12 @@ impl<'p> Evaluator<'p> {
             earlier.push((name, sources));
         }
         Ok(pointwise)
+    }
+
+    /// The statements about data that the run has noted.
+    pub(super) fn observations(&self) -> Result<Vec<Observation>, ModelError> {
+        let observer = self.observer.as_ref().expect("the run has been observing");
+        observer.claims.observations(&self.terms)
     }
 
     /// Runs a call of a user's function, which can then find the tags of these arguments.
@@ -138,7 +157,10 @@ impl<'p> Evaluator<'p> {
             return Ok(rows);
         };
         let tags = self.inherit(&tags, depth);
-        Ok(self.observer().ledger.mark_unclaimed(&rows, known(&tags)?))
+        let marked = self.observer().ledger.mark_unclaimed(&rows, known(&tags)?);
+        // Drawing from it would take the outcome's side of the condition for granted.
+        self.observer().claims.add(&marked, None, None);
+        Ok(marked)
     }
 
     /// The `rows` of a distribution's function, marked with the observations that they are of.
@@ -146,9 +168,11 @@ impl<'p> Evaluator<'p> {
     pub(super) fn mark_density(
         &mut self,
         call: &'p Call,
-        variate: &Item,
+        arguments: &[Item],
         rows: Expr,
+        statement: Option<&Statement>,
     ) -> Result<Expr> {
+        let variate = &arguments[0];
         let Some(tags) = self.tags(&call.arguments[0])? else {
             return Ok(rows);
         };
@@ -169,11 +193,25 @@ impl<'p> Evaluator<'p> {
                 (rows, tags.into_uniform()?.column(), values.column())
             }
         };
-        let ledger = &mut self.observer().ledger;
+        let statement = match statement {
+            None => self.statement_of(call.callee, arguments)?,
+            Some(statement) => Some(statement.clone()),
+        };
+        let Observer {
+            ledger,
+            claims,
+            tagged,
+            ..
+        } = self.observer();
         if let (Some(values), true) = (values.values(), call.arguments[0].ty.holds_reals()) {
             ledger.revalue(known(&tags)?, values);
         }
-        Ok(ledger.mark(&rows, known(&tags)?))
+        let marked = ledger.mark(&rows, known(&tags)?);
+        let outcome = statement
+            .as_ref()
+            .and_then(|it| outcome(tagged, call, it, [&tags, &values]));
+        claims.add(&marked, statement, outcome);
+        Ok(marked)
     }
 
     /// The value of a call of a user's function or a distribution's, in a run that notes observations.
@@ -200,7 +238,7 @@ impl<'p> Evaluator<'p> {
             }
             _ => apply(self)?.entry(0),
         };
-        let rows = self.mark_density(call, &arguments[0], rows)?;
+        let rows = self.mark_density(call, &arguments, rows, None)?;
         Item::scalar(
             Element::Real,
             if self.in_lanes() { rows } else { rows.sum() },

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use drawmill_formats::{BoundData, Data};
-use drawmill_model::{Derived, Explain, Generator, Itemize, Model, ModelError, Parameter, Parts};
+use drawmill_model::{Derived, Explain, Generator, Model, ModelError, Parameter, Parts};
 use rand::SeedableRng;
 use rustc_hash::FxHashSet;
 
 use super::dynamic::StatementId;
 use super::generate::Generated;
 use super::item::Item;
+use super::summaries::Summaries;
 use super::{Evaluator, Settings, Unit, Variable, report};
 use crate::check::tree::{Declaration, Statement, StatementKind};
 use crate::error::{Error, ErrorKind, Result};
@@ -33,11 +34,18 @@ pub fn declarations(block: &[Statement]) -> impl Iterator<Item = &Declaration> {
     })
 }
 
-pub fn prepare(unit: &Arc<Unit>, data: &Data, seed: u64, settings: Settings) -> Result<Prepared> {
+pub fn prepare(
+    unit: &Arc<Unit>,
+    data: &Data,
+    seed: u64,
+    settings: Settings,
+    summaries: Option<&Summaries>,
+) -> Result<Prepared> {
     let mut evaluator = Evaluator::new(unit, settings);
+    evaluator.summaries = summaries.cloned();
     let data = evaluator.read_data(data)?;
     evaluator.generator = Some(Generator::seed_from_u64(seed ^ DATA_STREAM));
-    evaluator.run_block(&unit.tree.transformed_data)?;
+    evaluator.transform_data(&unit.tree.transformed_data)?;
     evaluator.generator = None;
 
     let mut parts = Parts::default();
@@ -52,7 +60,8 @@ pub fn prepare(unit: &Arc<Unit>, data: &Data, seed: u64, settings: Settings) -> 
         .sum();
     parts.explain = Some(explainer(unit, evaluator.variables.clone(), settings));
 
-    parts.pointwise = Some(itemizer(unit, &evaluator));
+    parts.pointwise = Some(observer(unit, &evaluator, |it| it.finish_observing()));
+    parts.observations = Some(observer(unit, &evaluator, |it| it.observations()));
 
     let mut evaluator = lower_model(unit, &evaluator, false)?;
     for declaration in declarations(&unit.tree.transformed_parameters) {
@@ -88,6 +97,7 @@ fn lower_model<'p>(
     loop {
         let mut evaluator = Evaluator::new(unit, start.settings);
         (evaluator.variables, evaluator.target) = (start.variables.clone(), start.target.clone());
+        evaluator.summaries = start.summaries.clone();
         evaluator.printed = Some(String::new());
         if observes {
             evaluator.start_observing()?;
@@ -176,15 +186,24 @@ impl<'p> Evaluator<'p> {
     }
 }
 
-/// Parts the likelihood by observation, by running the model again from where the parameters' block ended.
-fn itemizer(unit: &Arc<Unit>, evaluator: &Evaluator) -> Itemize {
-    let (unit, settings) = (unit.clone(), evaluator.settings);
+/// Notes what each density is of, by running the model again from where the parameters' block ended.
+fn observer<T: 'static>(
+    unit: &Arc<Unit>,
+    evaluator: &Evaluator,
+    finish: fn(&Evaluator) -> Result<T, ModelError>,
+) -> Box<dyn Fn() -> Result<T, ModelError> + Send + Sync> {
+    let (unit, settings, summaries) = (
+        unit.clone(),
+        evaluator.settings,
+        evaluator.summaries.clone(),
+    );
     let (frame, target) = (evaluator.variables.clone(), evaluator.target.clone());
     Box::new(move || {
         let mut start = Evaluator::new(&unit, settings);
         (start.variables, start.target) = (frame.clone(), target.clone());
+        start.summaries = summaries.clone();
         let failure = |error: Error| ModelError::NotPointwise(error.in_one_line(&unit.source));
-        (lower_model(&unit, &start, true).map_err(failure)?).finish_observing()
+        finish(&lower_model(&unit, &start, true).map_err(failure)?)
     })
 }
 

@@ -136,7 +136,8 @@ impl<'p> Evaluator<'p> {
                 }
             }
         };
-        density.rows = self.mark_density(call, &arguments[0], density.rows)?;
+        density.rows =
+            self.mark_density(call, &arguments, density.rows, density.statement.as_ref())?;
         Ok(density)
     }
 

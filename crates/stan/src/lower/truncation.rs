@@ -37,6 +37,11 @@ impl Evaluator<'_> {
                     &parameters,
                 )))
             }
+            _ if arguments.iter().all(|item| item.shape().is_scalar()) => {
+                let columns: Columns = arguments.iter().map(|item| item.entry(0)).collect();
+                let variate = columns[0].broadcast(self.scope().count);
+                Ok(stated(claim(variate, &columns[1..])))
+            }
             _ => {
                 let row = |columns: &[Expr]| {
                     family

@@ -89,10 +89,19 @@ impl<'d> Column<'d> {
         Ok(())
     }
 
-    /// `place` names the table and the column, and `lines` holds the line of each row.
-    pub fn finish(self, place: &Place, lines: &[u64]) -> Result<Contents, DataError> {
+    /// `place` names the table and the column, and `lines` holds the line of each row. If it
+    /// `is_text`, cells that look like numbers are labels too.
+    pub fn finish(
+        self,
+        place: &Place,
+        lines: &[u64],
+        is_text: bool,
+    ) -> Result<Contents, DataError> {
         let values = match self.store {
             Store::Numbers(values) => values,
+            Store::Undecided(column) if is_text => {
+                return Ok(Contents::Text(column.into_text(lines)));
+            }
             Store::Undecided(column) => return column.finish(self.declaration, place, lines),
         };
         let shape = [lines.len(), self.fields.len()][..self.declaration.sizes.len()].to_vec();

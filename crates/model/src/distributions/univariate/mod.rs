@@ -5,6 +5,7 @@ mod family;
 
 mod bounded;
 mod counts;
+mod mixture;
 mod positive;
 mod real;
 mod saddle_point;
@@ -18,6 +19,7 @@ use smallvec::SmallVec;
 pub use bounded::*;
 pub use counts::*;
 pub use family::Family;
+pub use mixture::Mixture;
 pub use positive::*;
 pub use real::*;
 pub use trials::*;

@@ -1,0 +1,87 @@
+//! The `predict` command.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use drawmill::formats::export_table;
+use drawmill::{Data, Event};
+
+use super::questions::{Questions, probabilities};
+use super::subject::Subjects;
+use crate::arguments::count;
+use crate::outcome::{Failure, Report};
+
+const EXAMPLES: &str = "\
+Examples:
+  drawmill predict runs/model-1                      Replicate the data, and check the fit
+  drawmill predict model.stan --data d.csv --prior   What the priors expect
+  drawmill predict runs/model-1 --new new.csv --prob 'y[1] > y[2]' --output draws.csv
+  drawmill predict runs/model-1 --new trials=10";
+
+/// The entries of each outcome that the table shows, unless all are asked for.
+const SHOWN: usize = 12;
+
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(flatten)]
+    subjects: Subjects,
+    /// Average over the prior, and not the posterior
+    #[arg(long)]
+    prior: bool,
+    /// A file of new rows, which needs no outcomes, or a new value; repeat for several
+    #[arg(long, value_name = "FILE | NAME=VALUE")]
+    new: Vec<PathBuf>,
+    /// The most draws in a chain [default: all, up to 50 million values]
+    #[arg(long, value_name = "N", value_parser = count)]
+    draws: Option<NonZeroUsize>,
+    /// A new CSV file for the predictive draws, one in each row
+    #[arg(long, value_name = "PATH.csv")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    questions: Questions,
+}
+
+pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
+    let (subject, questions) = (arguments.subjects.one()?, &arguments.questions);
+    let (stan, new) = (subject.stan()?, read_new(&arguments.new)?);
+    let mut predicting = match arguments.prior {
+        true => drawmill::predict_prior_stan(stan).seed(stan.seed()),
+        false => drawmill::predict(subject.posterior()?),
+    };
+    if let Some(seed) = arguments.subjects.seed.given() {
+        predicting = predicting.seed(seed);
+    }
+    if let Some(draws) = arguments.draws {
+        predicting = predicting.draws(draws.get());
+    }
+    if !arguments.new.is_empty() {
+        predicting = predicting.new_data(&new);
+    }
+    let prediction = predicting.run()?;
+    let events = questions.events(|text| Event::parse(text, prediction.table()))?;
+    let shown = if json || questions.all {
+        usize::MAX
+    } else {
+        SHOWN
+    };
+    let mut summary = prediction.summary_of_first(shown, questions.level)?;
+    summary.probabilities = probabilities(&events, &prediction);
+    if let Some(path) = &arguments.output {
+        export_table(path, prediction.table())?;
+    }
+    Ok(Report::of(&summary, summary.verdict.passed(), json))
+}
+
+fn read_new(sources: &[PathBuf]) -> Result<Data, Failure> {
+    let mut data = Data::new();
+    for source in sources {
+        let is_value = |text: &&str| text.contains('=') && !Path::new(text).exists();
+        match source.to_str().filter(is_value) {
+            Some(assignment) => data.assign(assignment)?,
+            None => data.read(source)?,
+        };
+    }
+    Ok(data)
+}

@@ -1,0 +1,295 @@
+//! The observed data beside their replicates.
+
+use drawmill_diagnostics::text::percent;
+use drawmill_diagnostics::{Draws, Estimate};
+use drawmill_formats::{Chain, Kind, Variable};
+use rayon::prelude::*;
+
+use super::{Coverage, Overlay, Prediction, PredictiveCheck, StatisticCheck};
+use crate::Error;
+
+/// A statistic is remarked on if fewer replicates than this lie beyond it. With six statistics, data
+/// that did come from the model get a remark less than once in ten.
+const EXTREME_TAIL: f64 = 0.005;
+
+/// Coverage is remarked on if it is this many binomial standard deviations short.
+const SHORTFALL: f64 = 3.0;
+
+/// Replicates are gathered this many at a time, so that each column gives whole cache lines.
+const BATCH: usize = 8;
+
+/// The parts that the draws are cut into for the error of the coverage.
+const BATCHES: usize = 8;
+
+/// A function of all entries of an outcome.
+type Statistic<'a> = &'a (dyn Fn(&[f64]) -> f64 + Sync);
+
+/// The usual statistics, each with what it means if the data's is too low, and if too high.
+#[rustfmt::skip]
+const STATISTICS: [(&str, Statistic, [&str; 2]); 6] = [
+    ("mean", &mean, ["the model predicts too high", "the model predicts too low"]),
+    ("sd", &|it| moment(it, 2).sqrt() * (it.len() as f64 / (it.len() as f64 - 1.0)).sqrt(),
+        ["the data vary less than the model expects", "the data vary more than the model allows"]),
+    ("min", &|it| it.iter().copied().fold(f64::INFINITY, f64::min),
+        ["the data have low outliers or a longer lower tail", "the model predicts values below any in the data"]),
+    ("max", &|it| it.iter().copied().fold(f64::NEG_INFINITY, f64::max),
+        ["the model predicts values above any in the data", "the data have high outliers or a longer upper tail"]),
+    ("skew", &skew, ["the data lean more to the left than the model", "the data lean more to the right than the model"]),
+    (ZEROS, &|it| it.iter().filter(|&&value| value == 0.0).count() as f64 / it.len() as f64,
+        ["the data have fewer zeros than the model expects", "the data have more zeros than the model allows"]),
+];
+const ZEROS: &str = "share of zeros";
+
+/// The entries of one outcome that were observed.
+struct Compared<'a> {
+    variable: &'a Variable,
+    chains: &'a [Chain<'static>],
+    columns: Vec<usize>,
+    observed: Vec<f64>,
+}
+
+impl Prediction {
+    /// The usual checks of each outcome that has observed values, with intervals that hold `level`.
+    /// An outcome with a failed draw is left out.
+    ///
+    /// # Errors
+    ///
+    /// The level is not between 0 and 1.
+    pub fn checks(&self, level: f64) -> Result<Vec<PredictiveCheck>, Error> {
+        drawmill_diagnostics::summarize(&[], &[], level)?;
+        let checks = self.compared().map(|it| it.check(level, self.is_prior));
+        Ok(checks.flatten().collect())
+    }
+
+    /// Compares any `statistic` of the entries of `outcome` between the data and the replicates.
+    ///
+    /// # Errors
+    ///
+    /// No such outcome was observed, or the statistic is not finite in some replicate.
+    pub fn check(
+        &self,
+        outcome: &str,
+        statistic: impl Fn(&[f64]) -> f64 + Sync,
+    ) -> Result<StatisticCheck, Error> {
+        let Some(compared) = self.compared().find(|it| it.variable.name == outcome) else {
+            let known = self
+                .compared()
+                .map(|it| (&*it.variable.name, &*it.variable.shape));
+            return Err(Error::unknown(outcome, known));
+        };
+        let (observed, values) = (
+            statistic(&compared.observed),
+            compared.replicated(&[&statistic]),
+        );
+        let words = "the model does not reproduce it";
+        compare("statistic", observed, &values[0], 0.95, [words; 2])
+    }
+
+    /// Each observed outcome with up to `replicates` evenly spaced draws of it.
+    pub fn overlays(&self, replicates: usize) -> Vec<Overlay> {
+        let (chains, draws) = (&self.table().chains, self.table().draws());
+        let (all, count) = (chains.len() * draws, replicates.min(chains.len() * draws));
+        let overlay = |compared: Compared| {
+            let replicate = |index: usize| {
+                let (place, columns) = (index * all / count, compared.columns.iter());
+                columns
+                    .map(|&it| chains[place / draws].columns[it][place % draws])
+                    .collect()
+            };
+            Overlay {
+                outcome: compared.variable.name.clone(),
+                integer: compared.variable.kind == Kind::Int,
+                replicates: (0..count).map(replicate).collect(),
+                observed: compared.observed,
+            }
+        };
+        self.compared().map(overlay).collect()
+    }
+
+    fn compared(&self) -> impl Iterator<Item = Compared<'_>> {
+        self.table().layout().filter_map(|(first, variable)| {
+            let columns =
+                (first..first + variable.width()).filter(|&it| !self.observed[it].is_nan());
+            let columns: Vec<usize> = columns.collect();
+            (!columns.is_empty()).then(|| Compared {
+                variable,
+                chains: &self.table().chains,
+                observed: columns.iter().map(|&it| self.observed[it]).collect(),
+                columns,
+            })
+        })
+    }
+}
+
+impl Compared<'_> {
+    fn check(&self, level: f64, is_prior: bool) -> Option<PredictiveCheck> {
+        let is_whole = self.variable.kind == Kind::Int;
+        let is_binary = is_whole && self.observed.iter().all(|&it| it == 0.0 || it == 1.0);
+        let is_single = self.columns.len() == 1;
+        let suits =
+            |name| name == "mean" || !(is_binary || is_single || (name == ZEROS && !is_whole));
+        let suited: Vec<_> = STATISTICS.iter().filter(|it| suits(it.0)).collect();
+        let values = self.replicated(&suited.iter().map(|it| it.1).collect::<Vec<_>>());
+        let mut statistics = Vec::new();
+        for (&&(name, statistic, words), values) in suited.iter().zip(&values) {
+            let (name, observed) = (
+                if is_single { "value" } else { name },
+                statistic(&self.observed),
+            );
+            // The least of some counts may be 0 whatever the parameters are, and then says nothing.
+            if values.iter().flatten().any(|&it| it != observed) {
+                statistics.extend(compare(name, observed, values, level, words).ok());
+            }
+        }
+        let levels = if level == 0.5 {
+            vec![level]
+        } else {
+            vec![0.5, level]
+        };
+        let coverage = (!is_single).then(|| self.coverage(&levels, is_prior));
+        (!values[0].iter().flatten().any(|it| it.is_nan())).then(|| PredictiveCheck {
+            outcome: self.variable.name.clone(),
+            level,
+            statistics,
+            coverage: coverage.unwrap_or_default(),
+        })
+    }
+
+    /// For each statistic and each chain, its value in each replicate.
+    fn replicated(&self, statistics: &[Statistic]) -> Vec<Vec<Vec<f64>>> {
+        let width = self.columns.len();
+        let of_chain = |chain: &Chain| {
+            let (mut values, mut batch) = (vec![Vec::new(); statistics.len()], Vec::new());
+            for first in (0..chain.draws()).step_by(BATCH) {
+                let rows = BATCH.min(chain.draws() - first);
+                batch.resize(rows * width, 0.0);
+                for (entry, &column) in self.columns.iter().enumerate() {
+                    let own = chain.columns[column][first..][..rows].iter().enumerate();
+                    own.for_each(|(row, &value)| batch[row * width + entry] = value);
+                }
+                for (values, statistic) in values.iter_mut().zip(statistics) {
+                    values.extend(batch.chunks(width).map(statistic));
+                }
+            }
+            values
+        };
+        let by_chain: Vec<Vec<Vec<f64>>> = self.chains.par_iter().map(of_chain).collect();
+        let of_statistic = |index: usize| {
+            by_chain
+                .iter()
+                .map(|it: &Vec<Vec<f64>>| it[index].clone())
+                .collect()
+        };
+        (0..statistics.len())
+            .map(of_statistic)
+            .collect()
+    }
+
+    /// The error is the jackknife's, over batches of consecutive draws.
+    fn coverage(&self, levels: &[f64], is_prior: bool) -> Vec<Coverage> {
+        let mut shares = vec![[0.0; BATCHES + 1]; levels.len()];
+        for (&column, &observed) in self.columns.iter().zip(&self.observed) {
+            let counts = self.counts(column, observed);
+            let all = [0, 1, 2].map(|kind| counts.iter().map(|it| it[kind]).sum::<usize>());
+            for (shares, &level) in shares.iter_mut().zip(levels) {
+                for (share, left_out) in shares.iter_mut().zip(counts.iter().chain([&[0; 3]])) {
+                    let rest = [0, 1, 2].map(|kind| (all[kind] - left_out[kind]) as f64);
+                    *share += inside(rest, level) / self.columns.len() as f64;
+                }
+            }
+        }
+        let coverage = |(shares, &level): (&[f64; BATCHES + 1], &f64)| {
+            let share = Estimate {
+                estimate: shares[BATCHES],
+                mcse: (moment(&shares[..BATCHES], 2) * (BATCHES - 1) as f64).sqrt(),
+            };
+            // Under a prior the entries share its doubt, so they miss together and prove little.
+            let spread = (level * (1.0 - level) / self.columns.len() as f64).sqrt();
+            let is_short = !is_prior && share.estimate < level - SHORTFALL * spread.max(share.mcse);
+            let finding = is_short.then(|| {
+                let [due, seen] = [level, (100.0 * share.estimate).round() / 100.0].map(percent);
+                format!("The {due} intervals hold only {seen} of the data.")
+            });
+            Coverage {
+                level,
+                share,
+                finding,
+            }
+        };
+        shares.iter().zip(levels).map(coverage).collect()
+    }
+
+    /// For each batch, how many draws of a column are below `observed`, equal to it and above it.
+    fn counts(&self, column: usize, observed: f64) -> [[usize; 3]; BATCHES] {
+        let (mut counts, draws) = ([[0; 3]; BATCHES], self.chains[0].draws());
+        let size = (self.chains.len() * draws).div_ceil(BATCHES);
+        let mut values = self.chains.iter().flat_map(|it| it.columns[column].iter());
+        for counts in &mut counts {
+            let kind =
+                |&value: &f64| usize::from(value >= observed) + usize::from(value > observed);
+            values
+                .by_ref()
+                .take(size)
+                .for_each(|value| counts[kind(value)] += 1);
+        }
+        counts
+    }
+}
+
+/// The chance that the data's rank, with ties broken at random, lies in the central share `level`.
+fn inside([below, equal, above]: [f64; 3], level: f64) -> f64 {
+    let ranks = below + equal + above + 1.0;
+    let (from, to) = (below / ranks, (below + equal + 1.0) / ranks);
+    (to.min(0.5 + level / 2.0) - from.max(0.5 - level / 2.0)).max(0.0) / (to - from)
+}
+
+fn compare(
+    name: &str,
+    observed: f64,
+    chains: &[Vec<f64>],
+    level: f64,
+    [if_low, if_high]: [&str; 2],
+) -> Result<StatisticCheck, Error> {
+    let above = |&value: &f64| f64::from(value > observed) + f64::from(value == observed) / 2.0;
+    let shares: Vec<Vec<f64>> = chains
+        .iter()
+        .map(|it| it.iter().map(above).collect())
+        .collect();
+    let tail = Draws::new(&shares)?.mean();
+    let extreme = match tail.estimate {
+        ..EXTREME_TAIL => Some(("above", if_high)),
+        tail if tail > 1.0 - EXTREME_TAIL => Some(("below", if_low)),
+        _ => None,
+    };
+    Ok(StatisticCheck {
+        name: name.into(),
+        observed,
+        replicated: Draws::new(chains)?.interval(level)?,
+        tail,
+        finding: extreme.map(|(side, words)| {
+            format!("The data's {name} is {side} that of nearly all replicates: {words}.")
+        }),
+    })
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// The central moment of order 2 or 3.
+fn moment(values: &[f64], order: u8) -> f64 {
+    let centre = mean(values);
+    let power = |offset: f64| offset * offset * if order == 3 { offset } else { 1.0 };
+    values
+        .iter()
+        .map(|value| power(value - centre))
+        .sum::<f64>()
+        / values.len() as f64
+}
+
+fn skew(values: &[f64]) -> f64 {
+    match moment(values, 2) {
+        0.0 => 0.0,
+        variance => moment(values, 3) / (variance * variance.sqrt()),
+    }
+}

@@ -1,0 +1,169 @@
+//! The prior: the product of the prior terms, divided by one constant over the declared support.
+
+mod ancestral;
+pub(crate) mod plan;
+
+use drawmill_diagnostics::{MIN_ESS, Verdict};
+use drawmill_model::{Generator, Model};
+use rand::RngExt;
+
+use crate::provenance::Purpose;
+use crate::sampling::empty_posterior;
+use crate::simulator::chain_of;
+use crate::{Error, Posterior, sample};
+use plan::Plan;
+
+/// As many as a run has by default, so that the same diagnostics and errors serve.
+pub(crate) const CHAINS: usize = 4;
+pub(crate) const USUAL_DRAWS: usize = 1000;
+
+/// The most numbers that draws may hold: 16 GiB of them.
+pub(crate) const MAX_VALUES: usize = 1 << 31;
+
+/// Prepares to draw from a model's prior. Chain any settings, then call
+/// [`run`](PriorSampling::run).
+pub fn sample_prior(model: &Model) -> PriorSampling {
+    PriorSampling {
+        model: model.clone(),
+        draws: USUAL_DRAWS,
+        seed: None,
+    }
+}
+
+/// Draws from a prior that have not been made.
+#[must_use = "nothing is drawn until `run` is called"]
+pub struct PriorSampling {
+    model: Model,
+    draws: usize,
+    seed: Option<u64>,
+}
+
+impl PriorSampling {
+    /// The number of draws in each of the four chains; 1000 by default.
+    pub fn draws(mut self, draws: usize) -> Self {
+        self.draws = draws;
+        self
+    }
+
+    /// Makes the draws repeatable. By default a seed is drawn.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = Some(seed);
+        self
+    }
+
+    /// The parameters and the derived quantities, as the posterior of the model without its data.
+    ///
+    /// # Errors
+    ///
+    /// The prior is improper or cannot be told from the likelihood, or it needs MCMC and that fails
+    /// its verdict.
+    pub fn run(self) -> Result<Posterior, Error> {
+        let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
+        let prior = self.model.prior()?;
+        let mut posterior = empty_posterior(&prior);
+        let (dimension, width) = (prior.dimension(), prior.layouts().map(|it| it.len()).sum());
+        check_size(self.draws, CHAINS, dimension + width)?;
+        let drawn = draw(&prior, self.draws, 1.0, &mut Purpose::Prior.generator(seed))?;
+        let mut constrainer = prior.constrainer();
+        for positions in &drawn.chains {
+            let fill = |index: usize, draw: &mut [f64]| {
+                let position = &positions[index * dimension..][..dimension];
+                draw.copy_from_slice(constrainer.constrain(position));
+            };
+            (posterior.table.chains).push(chain_of(self.draws, width, fill));
+        }
+        let provenance = &mut posterior.provenance;
+        provenance.seed = Some(seed);
+        provenance.verdict = drawn.verdict().into();
+        provenance.positions = drawn.chains.into();
+        provenance.model = prior.into();
+        Ok(posterior)
+    }
+}
+
+impl Posterior {
+    /// Draws from the prior of this posterior's model, which repeat with the run's seed.
+    ///
+    /// # Errors
+    ///
+    /// As for [`model`](Self::model) and [`PriorSampling::run`].
+    pub fn prior(&self) -> Result<Self, Error> {
+        let sampling = sample_prior(self.model()?);
+        sampling.seed(self.seed().unwrap_or(0)).run()
+    }
+}
+
+/// Draws from a prior, in the model's free coordinates.
+pub(crate) struct Drawn {
+    /// For each of the [`CHAINS`], its positions end to end.
+    pub chains: Vec<Vec<f64>>,
+    /// Whether they came from MCMC.
+    pub is_sampled: bool,
+}
+
+impl Drawn {
+    pub fn verdict(&self) -> Verdict {
+        let evidence = match self.is_sampled {
+            true => "The prior was sampled by MCMC, which passed its checks, and thinned.",
+            false => "The draws from the prior are independent.",
+        };
+        Verdict {
+            evidence: evidence.into(),
+            ..Verdict::default()
+        }
+    }
+}
+
+/// `draws` in each chain from the prior of `model`. They are independent if the prior has a plan, and
+/// otherwise at least `spacing` autocorrelation times apart.
+pub(crate) fn draw(
+    model: &Model,
+    draws: usize,
+    spacing: f64,
+    generator: &mut Generator,
+) -> Result<Drawn, Error> {
+    let independent = Plan::new(model, &model.split()?.prior).and_then(|plan| {
+        let chain = |_| ancestral::positions(model, &plan, draws, generator);
+        (0..CHAINS).map(chain).collect()
+    });
+    let is_sampled = independent.is_none();
+    let chains = independent.map_or_else(|| thinned(model, draws, spacing, generator), Ok)?;
+    Ok(Drawn { chains, is_sampled })
+}
+
+fn thinned(
+    model: &Model,
+    draws: usize,
+    spacing: f64,
+    generator: &mut Generator,
+) -> Result<Vec<Vec<f64>>, Error> {
+    let ess = (spacing * (CHAINS * draws) as f64).max(MIN_ESS);
+    let sampling = sample(&model.prior()?).chains(CHAINS).target_ess(ess);
+    let fit = sampling.seed(generator.random()).run()?;
+    if let Some(problem) = fit.verdict().problems.first() {
+        let cause = format!(
+            "it needs MCMC, which failed. {} State it with one built-in distribution for each \
+             parameter, or make it less vague",
+            problem.finding
+        );
+        return Err(Error::cannot_simulate("the prior", cause));
+    }
+    let (kept, dimension) = (fit.table().draws(), model.dimension());
+    let thin = |chain: &Vec<f64>| {
+        let position = |index| &chain[index * kept / draws * dimension..][..dimension];
+        (0..draws).flat_map(position).copied().collect()
+    };
+    Ok(Posterior::positions(&fit)?.iter().map(thin).collect())
+}
+
+/// Refuses no draws, and more than memory can hold.
+pub(crate) fn check_size(draws: usize, chains: usize, width: usize) -> Result<(), Error> {
+    let most = MAX_VALUES / (chains * width).max(1);
+    match (1..=most).contains(&draws) {
+        true => Ok(()),
+        false => Err(Error::Setting(format!(
+            "the number of draws in a chain is {draws}, but with {width} values in each it must be \
+             from 1 to {most}"
+        ))),
+    }
+}
