@@ -4,6 +4,7 @@
 //! error must cover the truth as often as it claims. An analysis joins with a file of [`Case`]s and
 //! a line in [`ANALYSES`].
 
+mod prediction;
 mod summaries;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,7 @@ use crate::{Comparison, Failure};
 #[rustfmt::skip]
 pub(crate) const ANALYSES: &[(&str, &[Case])] = &[
     ("summaries", summaries::CASES),
+    ("prediction", prediction::CASES),
 ];
 
 /// The name of a target, and a function that builds it and ends in [`Study::compare`].

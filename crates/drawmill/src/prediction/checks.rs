@@ -180,9 +180,7 @@ impl Compared<'_> {
                 .map(|it: &Vec<Vec<f64>>| it[index].clone())
                 .collect()
         };
-        (0..statistics.len())
-            .map(of_statistic)
-            .collect()
+        (0..statistics.len()).map(of_statistic).collect()
     }
 
     /// The error is the jackknife's, over batches of consecutive draws.
