@@ -39,6 +39,8 @@ pub enum Command {
     Sample(commands::sample::Arguments),
     /// Summarise a saved run, or CmdStan's CSV files
     Summary(commands::summary::Arguments),
+    /// Find the posterior mode and the MLE, with their normal approximations
+    Mode(commands::mode::Arguments),
     /// Evaluate the log density and its gradient at one point
     LogDensity(commands::log_density::Arguments),
     /// Write a saved run for ArviZ or for R's posterior package

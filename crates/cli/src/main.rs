@@ -23,6 +23,7 @@ fn main() -> ExitCode {
         Command::Demo(seed) => demo::run(seed.or_random(), json),
         Command::Sample(arguments) => commands::sample::run(&arguments, json),
         Command::Summary(arguments) => commands::summary::run(&arguments, json),
+        Command::Mode(arguments) => commands::mode::run(&arguments, json),
         Command::LogDensity(arguments) => commands::log_density::run(&arguments),
         Command::Export(arguments) => commands::export::run(&arguments, json),
         Command::Predict(arguments) => commands::predict::run(&arguments, json),

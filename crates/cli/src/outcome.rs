@@ -1,7 +1,7 @@
 //! How a command ends: what goes to which stream, and the exit code.
 
 use std::env;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
@@ -32,6 +32,15 @@ impl Report {
         Self { text, passed }
     }
 
+    /// The same, with no row of a table left out if `all` is set.
+    pub fn of_all(value: &(impl Display + Serialize), all: bool, passed: bool, json: bool) -> Self {
+        if json || !all {
+            return Self::of(value, passed, json);
+        }
+        let text = format!("{value:#}");
+        Self { text, passed }
+    }
+
     /// A report that is `value` as one line of JSON, in which NaN and infinities are `null`.
     pub fn json(value: &impl Serialize, passed: bool) -> Self {
         let text = serde_json::to_string(value).expect("reports have only strings as keys");
@@ -45,6 +54,12 @@ pub struct Failure(Box<drawmill::Error>);
 impl<E: Into<drawmill::Error>> From<E> for Failure {
     fn from(error: E) -> Self {
         Self(Box::new(error.into()))
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
     }
 }
 

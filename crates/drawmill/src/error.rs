@@ -67,6 +67,9 @@ pub enum Error {
     /// Saved draws were made with another model or other data.
     #[error("this is not the model that the draws were made with, or its data have changed: {0}")]
     OtherModel(String),
+    /// The question has no answer for this model.
+    #[error("{0}")]
+    NoAnswer(String),
     /// A setting is outside its range.
     #[error("{0}")]
     Setting(String),

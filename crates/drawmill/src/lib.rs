@@ -24,6 +24,7 @@ mod error;
 mod event;
 mod fit;
 mod folder;
+mod mode;
 mod outcomes;
 mod overview;
 mod point;
@@ -50,6 +51,10 @@ pub use event::{Event, EventError};
 pub use fit::{Fit, Seconds};
 pub use folder::{SavedFit, Source};
 pub use formats::{Data, Missing, RunFolder};
+pub use mode::{
+    Approximated, Distance, LargeSample, Located, Maximum, NormalApproximation, Outcome, Peak, mle,
+    mode,
+};
 pub use model::{LogDensity, Model, check_gradient, distributions};
 pub use overview::{Overview, Probability};
 pub use point::{Evaluation, Point};

@@ -4,6 +4,7 @@ pub mod calibrate;
 pub mod export;
 mod inputs;
 pub mod log_density;
+pub mod mode;
 pub mod predict;
 mod questions;
 pub mod sample;

@@ -3,6 +3,7 @@
 mod builder;
 mod calibration;
 mod hierarchy;
+mod mode;
 mod new_data;
 mod prediction;
 mod prior;
