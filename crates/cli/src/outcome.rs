@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::interrupt;
 
 const OTHER_FAILURE: u8 = 1;
-const BAD_INPUT: u8 = 2;
+pub const BAD_INPUT: u8 = 2;
 const UNTRUSTWORTHY: u8 = 3;
 
 /// The result of a command that ran.

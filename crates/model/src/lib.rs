@@ -22,12 +22,12 @@ pub use density::LogDensity;
 pub use distributions::{Distribution, Generator};
 pub use expr::{Domain, Expr, ExprError, MAX_LEN, Number, Operation, Scratch, Special};
 pub use gradient_check::{GradientError, check_gradient};
-pub use graph::{Origin, evaluate, explain, gradient, origins, substitute};
+pub use graph::{Origin, evaluate, explain, gradient, origins, shows_in, substitute};
 pub use hierarchy::{Ascend, Hierarchy, HierarchyMap, MappedDensity};
 pub use matrix::{Eigen, GpKernel, Matrix, Qr};
 pub use model::{Claims, Observation, Observe, Outcome};
 pub use model::{
-    Constrainer, Derived, Explain, Generate, Itemize, Layout, Ledger, Model, ModelDensity,
+    Constrainer, Derived, Explain, Generate, Halt, Itemize, Layout, Ledger, Model, ModelDensity,
     ModelError, Observed, Parameter, Parts, Pointwise, Role, Split, Statement, Term, TermKind,
 };
 pub use ode::Ode;

@@ -34,3 +34,7 @@ pub use error::{Error, ErrorKind};
 pub use lower::NewData;
 pub use program::{Posterior, Program};
 pub use source::Location;
+
+/// A fuzzer gets limits on size and work that are this many times smaller, so that it can test what lies past them.
+#[allow(unexpected_cfgs, reason = "cargo-fuzz sets it")]
+const LIMIT_DIVISOR: usize = if cfg!(fuzzing) { 4096 } else { 1 };

@@ -120,6 +120,11 @@ impl Posterior {
         self.seed
     }
 
+    /// What the user should be told about the program, such as that a division drops its remainder.
+    pub fn warnings(&self) -> &[String] {
+        &self.prepared.warnings
+    }
+
     /// The model to sample.
     pub fn model(&self) -> &Model {
         &self.prepared.model

@@ -76,6 +76,6 @@ impl InputOptions {
 /// Gives the program its data, and tells the user how they were read.
 pub fn bind(program: &Program, data: &Data, seed: u64) -> Result<stan::Posterior, Failure> {
     let stan = program.posterior(data, seed)?;
-    stan.data().notes().iter().for_each(note);
+    (stan.warnings().iter().chain(stan.data().notes())).for_each(note);
     Ok(stan)
 }

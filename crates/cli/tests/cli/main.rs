@@ -2,6 +2,7 @@
 
 mod calibrate;
 mod examples;
+mod limits;
 mod log_density;
 mod predict;
 mod sample;

@@ -205,10 +205,20 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
                 )));
             }
         };
-        match pool {
+        let model = self.provenance.model.get().cloned();
+        if let Some(halt) = model.as_ref().map(|model| model.parts().halt.clone()) {
+            let observer = self.observer;
+            self.observer = Box::new(move |progress| match halt.cause() {
+                Some(_) => ControlFlow::Break(()),
+                None => observer.observe(progress),
+            });
+        }
+        let fit = match pool {
             Some(pool) => pool.install(|| self.work(began)),
             None => self.work(began),
-        }
+        };
+        model.as_ref().map(Model::check_running).transpose()?;
+        fit
     }
 
     fn work(self, began: Instant) -> Result<Fit, Error> {

@@ -76,6 +76,10 @@ pub struct DataError {
 pub enum DataFault {
     #[error("cannot be read: {0}")]
     Unreadable(io::Error),
+    #[error(
+        "a {kind} must hold less than {gibibytes} GiB; give a file of only the columns that the model uses"
+    )]
+    TooLarge { gibibytes: u64, kind: &'static str },
     #[error("the file is empty")]
     Empty,
     #[error("this is not plain UTF-8 text; save the file as \"CSV UTF-8\", or as JSON in UTF-8")]

@@ -84,7 +84,34 @@ enum Content {
     Memory(Arc<[u8]>),
 }
 
+/// The largest file, which holds some billions of numbers.
+const MAX_FILE_BYTES: u64 = 32 << 30;
+/// A pipe is held in memory, and may never end.
+const MAX_PIPE_BYTES: u64 = 1 << 30;
+
 impl Content {
+    fn at(path: &Path) -> Result<Self, DataFault> {
+        let too_large = |limit: u64, kind| DataFault::TooLarge {
+            gibibytes: limit >> 30,
+            kind,
+        };
+        let metadata = fs::metadata(path).map_err(DataFault::Unreadable)?;
+        if metadata.is_file() {
+            return match metadata.len() {
+                ..MAX_FILE_BYTES => Ok(Self::File(path.to_owned())),
+                _ => Err(too_large(MAX_FILE_BYTES, "file")),
+            };
+        }
+        // A pipe can be read only once.
+        let mut bytes = Vec::new();
+        (File::open(path).and_then(|pipe| pipe.take(MAX_PIPE_BYTES).read_to_end(&mut bytes)))
+            .map_err(DataFault::Unreadable)?;
+        match bytes.len() as u64 {
+            ..MAX_PIPE_BYTES => Ok(Self::Memory(bytes.into())),
+            _ => Err(too_large(MAX_PIPE_BYTES, "pipe")),
+        }
+    }
+
     fn open(&self) -> io::Result<Box<dyn Read + '_>> {
         Ok(match self {
             Self::File(path) => Box::new(File::open(path)?),
@@ -115,13 +142,9 @@ impl Data {
     pub fn read(&mut self, path: impl AsRef<Path>) -> Result<&mut Self, DataError> {
         let path = path.as_ref();
         let name = path.display().to_string();
-        if path.is_file() {
-            return self.add(name, Content::File(path.to_owned()));
-        }
-        // A pipe can be read only once.
-        match fs::read(path) {
-            Ok(bytes) => self.read_bytes(name, bytes),
-            Err(error) => Err(Place::new(name).error(DataFault::Unreadable(error))),
+        match Content::at(path) {
+            Ok(content) => self.add(name, content),
+            Err(fault) => Err(Place::new(name).error(fault)),
         }
     }
 

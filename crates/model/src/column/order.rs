@@ -40,6 +40,10 @@ fn greatest(values: &[f64]) -> f64 {
 struct Maximum;
 
 impl Operation for Maximum {
+    fn keeps_nan(&self) -> bool {
+        true
+    }
+
     fn name(&self) -> &str {
         "maximum"
     }

@@ -29,6 +29,10 @@ impl Scan {
 }
 
 impl Operation for Scan {
+    fn keeps_nan(&self) -> bool {
+        true
+    }
+
     fn name(&self) -> &str {
         "cumulative sum"
     }

@@ -338,6 +338,10 @@ fn listed(indices: &[usize]) -> String {
 }
 
 impl Operation for Check {
+    fn keeps_nan(&self) -> bool {
+        true
+    }
+
     fn is_check(&self) -> bool {
         true
     }

@@ -2,10 +2,11 @@
 //!
 //! Constants fold through here, and the compiled executor is tested against it.
 
-use drawmill_math::lanes::{Instructions, Kernel, Vector};
+use drawmill_math::lanes::{Instructions, Kernel, Vector, WIDTH};
 use smallvec::SmallVec;
 
-use super::{Expr, ExprError, Kind, MAX_LEN, Op, Scratch};
+use super::formula::{Formula, specialise};
+use super::{Expr, ExprError, Kind, MAX_LEN, Op, Scratch, Special};
 
 impl Expr {
     /// A node, or its value if all its arguments are constant, or the error that one holds.
@@ -103,7 +104,7 @@ pub(super) fn map_into(op: Op, arguments: &[&[f64]], output: &mut [f64]) {
     });
 }
 
-/// Scalar code, dispatched so that a fused multiply-add is an instruction and not a call.
+/// An elementwise operation. Each argument has the output's length or length one.
 struct Map<'a> {
     op: Op,
     arguments: [&'a [f64]; 3],
@@ -114,11 +115,62 @@ impl Kernel for Map<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<V: Vector>(self, _: V) {
-        let [a, b, c] = self.arguments;
+    fn run<V: Vector>(self, zero: V) {
+        if let ([entry], [&[a], &[b], &[c]]) = (&mut *self.output, self.arguments) {
+            *entry = self.op.apply(a, b, c);
+            return;
+        }
+        specialise!(
+            self.op,
+            function => self.by_entry(function),
+            Fixed => zero.apart(#[inline(always)] || self.by_vector::<Fixed, V>(zero))
+        );
+    }
+}
+
+impl Map<'_> {
+    fn by_entry(self, function: &Special) {
         for (row, entry) in self.output.iter_mut().enumerate() {
-            let at = |column: &[f64]| column[row.min(column.len() - 1)];
-            *entry = self.op.apply(at(a), at(b), at(c));
+            let [a, b, c] = self.arguments.map(|column| entry_at(column, row));
+            *entry = (function.evaluate)(a, b, c);
         }
     }
+
+    #[inline(always)]
+    fn by_vector<F: Formula, V: Vector>(self, zero: V) {
+        let [a, b, c] = self.arguments;
+        let (a, b, c) = (Vectors::new(a), Vectors::new(b), Vectors::new(c));
+        let (whole, rest) = self.output.as_chunks_mut::<WIDTH>();
+        let (start, mut last) = (whole.len() * WIDTH, [0.0; WIDTH]);
+        let last_if_any = (!rest.is_empty()).then_some(&mut last);
+        for (index, results) in whole.iter_mut().chain(last_if_any).enumerate() {
+            let (a, b, c) = (a.at(index), b.at(index), c.at(index));
+            *results = F::apply(zero.load(a), zero.load(b), zero.load(c)).to_array();
+        }
+        let rest = &mut self.output[start..];
+        rest.copy_from_slice(&last[..rest.len()]);
+    }
+}
+
+/// A column as whole vectors, of which the last stands for all later ones.
+struct Vectors<'a> {
+    whole: &'a [[f64; WIDTH]],
+    last: [f64; WIDTH],
+}
+
+impl<'a> Vectors<'a> {
+    fn new(column: &'a [f64]) -> Self {
+        let whole = column.as_chunks().0;
+        let last = std::array::from_fn(|lane| entry_at(column, whole.len() * WIDTH + lane));
+        Self { whole, last }
+    }
+
+    #[inline(always)]
+    fn at(&self, index: usize) -> &[f64; WIDTH] {
+        self.whole.get(index).unwrap_or(&self.last)
+    }
+}
+
+fn entry_at(column: &[f64], row: usize) -> f64 {
+    column[row.min(column.len() - 1)]
 }

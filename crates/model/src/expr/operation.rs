@@ -15,6 +15,11 @@ pub trait Operation: Send + Sync {
         false
     }
 
+    /// Whether a NaN in any input surely shows in the output, and an input that is all NaN fills it.
+    fn keeps_nan(&self) -> bool {
+        false
+    }
+
     /// All that sets this apart from other operations of its name, such as sizes. Uses with one
     /// name, key and inputs are computed once. With no key, each use is computed.
     fn key(&self) -> Option<[usize; 4]> {

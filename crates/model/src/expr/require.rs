@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
 
 use super::{Expr, ExprError, Kind, Op, number};
 
@@ -163,25 +164,36 @@ impl Expr {
             let Some(expr) = pending.pop() else {
                 return true;
             };
-            let arguments = expr.arguments();
-            let safe = match (expr.values(), expr.kind()) {
-                (Some(values), _) => !values.iter().any(|value| value.is_nan()),
-                (_, Some(Kind::Map(Op::Sqrt | Op::Ln | Op::Ln1p))) => arguments[0].range().0 >= 0.0,
-                (_, Some(Kind::Map(Op::Special(_) | Op::Within))) => false,
-                (_, Some(Kind::Require(_) | Kind::Operation(_) | Kind::Invalid(_))) => false,
-                _ => true,
-            };
-            if !safe {
+            if expr.can_make_nan() {
                 return false;
             }
-            // The last argument of these is a function of the first.
-            let sources = match expr.as_map() {
-                Some((Op::Logistic | Op::Softplus, _)) => &arguments[..1],
-                _ => arguments,
-            };
-            pending.extend(sources);
+            pending.extend(&expr.arguments()[expr.nan_sources()]);
         }
         false
+    }
+
+    /// Whether an entry can be NaN where no argument is, but by overflow or a division by zero.
+    pub(crate) fn can_make_nan(&self) -> bool {
+        let can_be_below = |least: f64| self.arguments()[0].range().0 < least;
+        match (self.values(), self.kind()) {
+            (Some(values), _) => values.iter().any(|value| value.is_nan()),
+            (_, Some(Kind::Map(Op::Sqrt | Op::Ln))) => can_be_below(0.0),
+            (_, Some(Kind::Map(Op::Ln1p))) => can_be_below(-1.0),
+            (_, Some(Kind::Map(Op::Special(_) | Op::Within))) => true,
+            (_, Some(Kind::Require(_) | Kind::Operation(_) | Kind::Invalid(_))) => true,
+            _ => false,
+        }
+    }
+
+    /// The arguments from which a NaN may come.
+    pub(crate) fn nan_sources(&self) -> Range<usize> {
+        match self.as_map() {
+            Some((Op::Less | Op::AtMost | Op::Equal, _)) => 0..0,
+            // The last argument of these is a function of the first.
+            Some((Op::Logistic | Op::Softplus, _)) => 0..1,
+            Some((Op::Select, _)) => 1..3,
+            _ => 0..self.arguments().len(),
+        }
     }
 
     /// Bounds that no entry can pass, as far as the nearest operations show. An entry may still be
@@ -212,6 +224,7 @@ impl Expr {
                 Op::Exp | Op::Sqrt | Op::Abs | Op::Softplus => NON_NEGATIVE,
                 Op::Logistic | Op::Less | Op::AtMost | Op::Equal => (0.0, 1.0),
                 Op::Mul if arguments[0].is_same(&arguments[1]) => NON_NEGATIVE,
+                Op::Neg => combine(Op::Sub, (0.0, 0.0), of(0)).unwrap_or(ANY),
                 Op::Select => hull([of(1), of(2)]),
                 Op::Add | Op::Sub | Op::Mul | Op::Div => combine(*op, of(0), of(1)).unwrap_or(ANY),
                 _ => ANY,

@@ -2,11 +2,13 @@
 
 mod gradient;
 mod listing;
+mod nan;
 mod origins;
 mod plain;
 mod rewrite;
 
 pub use gradient::gradient;
+pub use nan::shows_in;
 pub use origins::{Origin, origins};
 pub use plain::{evaluate, explain};
 

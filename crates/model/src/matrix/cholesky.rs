@@ -86,6 +86,10 @@ struct Cholesky {
 }
 
 impl Operation for Cholesky {
+    fn keeps_nan(&self) -> bool {
+        true
+    }
+
     fn name(&self) -> &str {
         "Cholesky factor"
     }

@@ -178,6 +178,10 @@ impl Product {
 }
 
 impl Operation for Product {
+    fn keeps_nan(&self) -> bool {
+        true
+    }
+
     fn name(&self) -> &str {
         "matrix product"
     }

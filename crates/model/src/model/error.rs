@@ -27,6 +27,9 @@ pub enum ModelError {
     /// A term of the likelihood, named here, is no distribution that can be drawn from.
     #[error("{0} cannot be drawn from")]
     NoSampler(String),
+    /// The model has [halted](crate::Halt).
+    #[error("{0}")]
+    Halted(String),
     /// A name cannot be used.
     #[error("the name {name:?} {cause}")]
     Name {

@@ -2,6 +2,7 @@
 
 mod compiled;
 mod error;
+mod halt;
 mod layout;
 mod observation;
 mod parameter;
@@ -17,6 +18,7 @@ use rustc_hash::FxHashSet;
 
 pub use compiled::{Constrainer, ModelDensity};
 pub use error::ModelError;
+pub use halt::Halt;
 pub use layout::Layout;
 pub use observation::{Claims, Observation, Observe, Outcome};
 pub use parameter::Parameter;
@@ -103,6 +105,7 @@ impl Model {
             parameters: self.parts().parameters.clone(),
             derived: self.parts().derived.clone(),
             terms,
+            halt: self.parts().halt.clone(),
             ..Parts::default()
         })
     }

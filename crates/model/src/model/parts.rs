@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Layout, ModelError, Observe, Parameter, Pointwise};
+use super::{Halt, Layout, ModelError, Observe, Parameter, Pointwise};
 use crate::{Distribution, Expr, Generator};
 
 /// All that makes a model. The builder and the Stan compiler both fill one in.
@@ -14,6 +14,8 @@ pub struct Parts {
     pub derived: Vec<Derived>,
     /// The summands of the log density, without the parameters' Jacobians.
     pub terms: Vec<Term>,
+    /// Where the terms and the generated quantities leave word that no run may go on.
+    pub halt: Halt,
     /// Quantities that are computed from each draw, perhaps at random.
     pub generated: Option<Box<dyn Generate>>,
     /// The front end's own account of a point that fails, which is preferred to the graph's.

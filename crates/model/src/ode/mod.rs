@@ -41,6 +41,7 @@ pub struct Ode {
     state: Expr,
     slope: Expr,
     control: Control,
+    has_gradient: bool,
 }
 
 impl Ode {
@@ -64,6 +65,7 @@ impl Ode {
             state: state.clone(),
             slope: slope.clone(),
             control,
+            has_gradient: true,
         }
     }
 
@@ -71,6 +73,13 @@ impl Ode {
     #[must_use]
     pub fn stiff(mut self) -> Self {
         self.control.stiff = true;
+        self
+    }
+
+    /// Integrates the state alone, which is faster where no gradient will be asked for.
+    #[must_use]
+    pub fn without_gradient(mut self) -> Self {
+        self.has_gradient = false;
         self
     }
 

@@ -12,11 +12,12 @@ pub(super) fn solution(ode: &Ode, initial: &Expr, start: &Expr, times: &Expr) ->
     let slope = Closure::new(&ode.slope, [&ode.time, &ode.state]);
     let parameters = Expr::concat(slope.captured.iter().cloned());
     let free_states: Vec<usize> = (0..initial.len())
-        .filter(|&row| !initial.at(row).is_constant())
+        .filter(|&row| ode.has_gradient && !initial.at(row).is_constant())
         .collect();
-    let free_start = !start.is_constant();
+    let free_start = ode.has_gradient && !start.is_constant();
+    let free_parameters = parameters.len() * usize::from(ode.has_gradient);
     let free = Expr::concat([
-        parameters.clone(),
+        parameters.slice(0..free_parameters),
         initial.gather(&free_states),
         start.slice(0..usize::from(free_start)),
     ]);
@@ -35,6 +36,7 @@ pub(super) fn solution(ode: &Ode, initial: &Expr, start: &Expr, times: &Expr) ->
     let integral = Integral {
         equations,
         control: ode.control,
+        free_parameters,
         free_states,
         free_start,
     };
@@ -43,6 +45,9 @@ pub(super) fn solution(ode: &Ode, initial: &Expr, start: &Expr, times: &Expr) ->
         &[parameters, initial.clone(), start.clone(), times.clone()],
         len.saturating_mul(blocks),
     );
+    if !ode.has_gradient {
+        return integral.slice(0..len);
+    }
     Expr::apply(States, &[integral, free, times.clone()], len)
 }
 
@@ -51,6 +56,8 @@ pub(super) fn solution(ode: &Ode, initial: &Expr, start: &Expr, times: &Expr) ->
 struct Integral {
     equations: Equations,
     control: Control,
+    /// How many of the parameters have a sensitivity: all, or none.
+    free_parameters: usize,
     /// The entries of the initial state that depend on parameters.
     free_states: Vec<usize>,
     free_start: bool,
@@ -59,7 +66,7 @@ struct Integral {
 impl Integral {
     fn extended_len(&self) -> usize {
         let directions =
-            self.equations.parameters + self.free_states.len() + usize::from(self.free_start);
+            self.free_parameters + self.free_states.len() + usize::from(self.free_start);
         self.equations.size * (1 + directions)
     }
 
@@ -69,7 +76,7 @@ impl Integral {
         sensitivities.fill(0.0);
         let mut columns = sensitivities
             .chunks_exact_mut(initial.len())
-            .skip(self.equations.parameters);
+            .skip(self.free_parameters);
         for (&row, column) in self.free_states.iter().zip(&mut columns) {
             column[row] = 1.0;
         }

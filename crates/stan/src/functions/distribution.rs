@@ -4,11 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use drawmill_model::distributions::{Family, STAN_FAMILIES};
-use drawmill_model::{Expr, Generator, Statement};
+use drawmill_model::{Expr, Statement};
 use smallvec::SmallVec;
 
-use super::{multivariate, regression, univariate};
-use crate::error::{Error, Result};
+use super::{Stream, multivariate, regression, univariate};
+use crate::error::Result;
 use crate::value::{Element, Shape, Value, valid};
 
 /// Which of a distribution's functions is called. Constants are always kept, so `_lupdf` is `_lpdf`.
@@ -41,7 +41,7 @@ pub struct Multivariate {
     pub(super) rng: Option<Rng>,
 }
 
-pub(super) type Rng = fn(&[Value], &mut Generator) -> Result<Value>;
+pub(super) type Rng = fn(&[Value], &mut Stream) -> Result<Value>;
 
 impl Distribution {
     pub fn all() -> impl Iterator<Item = Self> {
@@ -160,10 +160,10 @@ impl Distribution {
     }
 
     /// The value of the `_rng` function.
-    pub fn draw(self, arguments: &[Value], generator: &mut Generator) -> Result<Value> {
+    pub fn draw(self, arguments: &[Value], stream: &mut Stream) -> Result<Value> {
         match self {
             Self::Multivariate(entry) => {
-                entry.rng.expect("the checker found this function")(arguments, generator)
+                entry.rng.expect("the checker found this function")(arguments, stream)
             }
             Self::Univariate(family) => {
                 let element = if family.is_discrete() {
@@ -172,7 +172,7 @@ impl Distribution {
                     Element::Real
                 };
                 let shape = Shape::new(element, univariate::row_count(arguments)?.as_slice());
-                draw_value(&family.with(&columns(arguments)), shape, generator)
+                draw_value(family.with(&columns(arguments)), shape, stream)
             }
         }
     }
@@ -198,39 +198,12 @@ pub(super) fn claim(
     }
 }
 
-/// `len` random entries. The distribution's arguments must be known.
-pub(super) fn draw_entries(
-    distribution: &dyn drawmill_model::Distribution,
-    len: usize,
-    generator: &mut Generator,
-) -> Result<Expr> {
-    let arguments = distribution.arguments();
-    let mut numbers = SmallVec::<[&[f64]; 4]>::new();
-    for argument in &arguments {
-        numbers.push(argument.values().ok_or_else(|| {
-            argument
-                .error()
-                .map_or_else(Error::not_known, |error| error.clone().into())
-        })?);
-    }
-    let mut entries: SmallVec<[f64; 4]> = smallvec::smallvec![0.0; len];
-    distribution.draw(&numbers, generator, &mut entries)?;
-    let entries = match entries[..] {
-        [only] => Expr::from(only),
-        _ => Expr::from(&entries[..]),
-    };
-    match distribution.support() {
-        None => valid(entries.require(super::arguments::INT_RANGE, "the integer that was drawn")),
-        Some(_) => Ok(entries),
-    }
-}
-
 /// A random value of `shape`.
 pub(super) fn draw_value(
-    distribution: &dyn drawmill_model::Distribution,
+    distribution: impl drawmill_model::Distribution + 'static,
     shape: Shape,
-    generator: &mut Generator,
+    stream: &mut Stream,
 ) -> Result<Value> {
-    let entries = draw_entries(distribution, shape.checked_len()?, generator)?;
+    let entries = stream.draw(distribution, shape.checked_len()?)?;
     Value::new(shape, entries)
 }

@@ -29,18 +29,22 @@ const DOT_PRODUCT: &[&str] = &[
 pub const FUNCTIONS: &[Builtin] = &[
     general("gp_exp_quad_cov", STATIONARY, |x| {
         stationary(x, GpKernel::exp_quad)
-    }),
+    })
+    .checked(),
     general("gp_exponential_cov", STATIONARY, |x| {
         stationary(x, GpKernel::exponential)
-    }),
+    })
+    .checked(),
     general("gp_matern32_cov", STATIONARY, |x| {
         stationary(x, GpKernel::matern32)
-    }),
+    })
+    .checked(),
     general("gp_matern52_cov", STATIONARY, |x| {
         stationary(x, GpKernel::matern52)
-    }),
-    general("gp_periodic_cov", PERIODIC, periodic),
-    general("gp_dot_prod_cov", DOT_PRODUCT, dot_product),
+    })
+    .checked(),
+    general("gp_periodic_cov", PERIODIC, periodic).checked(),
+    general("gp_dot_prod_cov", DOT_PRODUCT, dot_product).checked(),
 ];
 
 /// An array of points with a row for each.

@@ -10,12 +10,14 @@ use crate::value::{Value, valid};
 pub const FUNCTIONS: &[Builtin] = &[
     general("hmm_marginal", &["(matrix, matrix, vector) -> real"], |x| {
         Value::real(Chain::read(x)?.forward().1)
-    }),
+    })
+    .checked(),
     general(
         "hmm_hidden_state_prob",
         &["(matrix, matrix, vector) -> matrix"],
         |x| matrix_value(Chain::read(x)?.smooth()),
-    ),
+    )
+    .checked(),
 ];
 
 struct Chain {

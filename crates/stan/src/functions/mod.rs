@@ -20,6 +20,7 @@ mod regression;
 mod scalar;
 mod slicing;
 mod sparse;
+mod stream;
 #[cfg(test)]
 mod tests;
 pub mod univariate;
@@ -29,6 +30,7 @@ use smallvec::SmallVec;
 
 pub use distribution::{Distribution, Form};
 pub use left_out::is_left_out;
+pub use stream::{STATE_LEN, Stream, generator_in, state_of};
 
 use crate::error::Result;
 use crate::value::{Element, Shape, Value};
@@ -57,6 +59,17 @@ pub struct Builtin {
     pub name: &'static str,
     pub typing: Typing,
     pub kind: Kind,
+    pub rejects: Rejects,
+}
+
+/// Which results show that Stan refuses the arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rejects {
+    /// None do. `log(-1)` is NaN, and the program goes on.
+    Never,
+    Nan,
+    /// A NaN where no argument is. Only an elementwise function can have this.
+    NewNan,
 }
 
 /// Which arguments a function takes.
@@ -79,6 +92,27 @@ pub enum Kind {
 }
 
 impl Builtin {
+    /// This function, with a domain that Stan enforces.
+    const fn checked(self) -> Self {
+        Self {
+            rejects: Rejects::Nan,
+            ..self
+        }
+    }
+
+    /// The same, but that NaN is in the domain.
+    const fn checked_but_for_nan(self) -> Self {
+        Self {
+            rejects: Rejects::NewNan,
+            ..self
+        }
+    }
+
+    /// Whether its work grows with the cube of a matrix's size.
+    pub fn is_cubic(&self) -> bool {
+        (decomposition::FUNCTIONS.iter()).any(|other| other.name == self.name)
+    }
+
     /// The function's value, for arguments of the types that the checker gave them.
     pub fn call(&self, arguments: &[Value]) -> Result<Value> {
         let (apply, integer) = match self.kind {
@@ -104,6 +138,7 @@ const fn elementwise(name: &'static str, arity: usize, apply: fn(&[Expr]) -> Exp
         name,
         typing: Typing::Broadcast(arity),
         kind: Kind::Elementwise(apply),
+        rejects: Rejects::Never,
     }
 }
 
@@ -116,6 +151,7 @@ const fn elementwise_int(
         name,
         typing: Typing::Listed(signatures),
         kind: Kind::ElementwiseInt(apply),
+        rejects: Rejects::Nan,
     }
 }
 
@@ -128,5 +164,6 @@ const fn general(
         name,
         typing: Typing::Listed(signatures),
         kind: Kind::General(apply),
+        rejects: Rejects::Never,
     }
 }

@@ -4,10 +4,11 @@ use drawmill_model::distributions::{
     Categorical, Dirichlet, DirichletMultinomial, Lkj, MultiNormal, MultiStudentT, Multinomial,
     Ordinal, Wishart,
 };
-use drawmill_model::{Distribution, Expr, Generator, Matrix, Statement};
+use drawmill_model::{Distribution, Expr, Matrix, Statement};
 
 use super::arguments::{check_fit, matrix, mismatch, size, square, vectors};
 use super::distribution::{Multivariate, Rng, claim, draw_value};
+use super::stream::Stream;
 use super::univariate::row_count;
 use crate::error::Result;
 use crate::value::{Element, Shape, Value};
@@ -36,45 +37,45 @@ const WISHART_RNG: &[&str] = &["(real, matrix) -> matrix"];
 #[rustfmt::skip]
 pub const DISTRIBUTIONS: &[Multivariate] = &[
     entry("multi_normal_lpdf", NORMAL, |x| normal(x, MultiNormal::new),
-        NORMAL_RNG, |x, g| normal_rng(x, g, MultiNormal::new)),
+        NORMAL_RNG, |x, s| normal_rng(x, s, MultiNormal::new)),
     entry("multi_normal_cholesky_lpdf", NORMAL, |x| normal(x, MultiNormal::cholesky),
-        NORMAL_RNG, |x, g| normal_rng(x, g, MultiNormal::cholesky)),
+        NORMAL_RNG, |x, s| normal_rng(x, s, MultiNormal::cholesky)),
     entry("multi_normal_prec_lpdf", NORMAL, |x| normal(x, MultiNormal::precision),
-        NORMAL_RNG, |x, g| normal_rng(x, g, MultiNormal::precision)),
+        NORMAL_RNG, |x, s| normal_rng(x, s, MultiNormal::precision)),
     entry("multi_student_t_lpdf", STUDENT, |x| student(x, MultiStudentT::new),
-        STUDENT_RNG, |x, g| student_rng(x, g, MultiStudentT::new)),
+        STUDENT_RNG, |x, s| student_rng(x, s, MultiStudentT::new)),
     entry("multi_student_t_cholesky_lpdf", STUDENT, |x| student(x, MultiStudentT::cholesky),
-        STUDENT_RNG, |x, g| student_rng(x, g, MultiStudentT::cholesky)),
+        STUDENT_RNG, |x, s| student_rng(x, s, MultiStudentT::cholesky)),
     entry("dirichlet_lpdf", &["(vectors, vectors) -> real"],
         |x| Ok(claim(vector_outcomes(&x[0], &x[1])?, Dirichlet::new(vectors(&x[1])))),
-        &["(vector) -> vector"], |x, g| draw_value(&Dirichlet::new(vectors(&x[0])), x[0].shape().clone(), g)),
+        &["(vector) -> vector"], |x, s| draw_value(Dirichlet::new(vectors(&x[0])), x[0].shape().clone(), s)),
 
     entry("categorical_lpmf", CATEGORY, |x| Ok(claim(x[0].column(), Categorical::new(vectors(&x[1])))),
-        CATEGORY_RNG, |x, g| draw_int(&Categorical::new(vectors(&x[0])), g)),
+        CATEGORY_RNG, |x, s| draw_int(Categorical::new(vectors(&x[0])), s)),
     entry("categorical_logit_lpmf", CATEGORY, |x| Ok(claim(x[0].column(), Categorical::logit(vectors(&x[1])))),
-        CATEGORY_RNG, |x, g| draw_int(&Categorical::logit(vectors(&x[0])), g)),
+        CATEGORY_RNG, |x, s| draw_int(Categorical::logit(vectors(&x[0])), s)),
     entry("ordered_logistic_lpmf", ORDINAL, |x| ordinal(x, Ordinal::logistic),
-        ORDINAL_RNG, |x, g| draw_int(&Ordinal::logistic(x[0].column(), vectors(&x[1])), g)),
+        ORDINAL_RNG, |x, s| draw_int(Ordinal::logistic(x[0].column(), vectors(&x[1])), s)),
     entry("ordered_probit_lpmf", ORDINAL, |x| ordinal(x, Ordinal::probit),
-        ORDINAL_RNG, |x, g| draw_int(&Ordinal::probit(x[0].column(), vectors(&x[1])), g)),
+        ORDINAL_RNG, |x, s| draw_int(Ordinal::probit(x[0].column(), vectors(&x[1])), s)),
 
     entry("multinomial_lpmf", COUNTS, |x| counts(x, Multinomial::new),
-        COUNTS_RNG, |x, g| counts_rng(x, g, Multinomial::new)),
+        COUNTS_RNG, |x, s| counts_rng(x, s, Multinomial::new)),
     entry("multinomial_logit_lpmf", COUNTS, |x| counts(x, Multinomial::logit),
-        COUNTS_RNG, |x, g| counts_rng(x, g, Multinomial::logit)),
+        COUNTS_RNG, |x, s| counts_rng(x, s, Multinomial::logit)),
     entry("dirichlet_multinomial_lpmf", COUNTS, |x| counts(x, DirichletMultinomial::new),
-        COUNTS_RNG, |x, g| counts_rng(x, g, DirichletMultinomial::new)),
+        COUNTS_RNG, |x, s| counts_rng(x, s, DirichletMultinomial::new)),
 
-    entry("lkj_corr_lpdf", LKJ, |x| lkj(x, Lkj::new), LKJ_RNG, |x, g| lkj_rng(x, g, Lkj::new)),
-    entry("lkj_corr_cholesky_lpdf", LKJ, |x| lkj(x, Lkj::cholesky), LKJ_RNG, |x, g| lkj_rng(x, g, Lkj::cholesky)),
+    entry("lkj_corr_lpdf", LKJ, |x| lkj(x, Lkj::new), LKJ_RNG, |x, s| lkj_rng(x, s, Lkj::new)),
+    entry("lkj_corr_cholesky_lpdf", LKJ, |x| lkj(x, Lkj::cholesky), LKJ_RNG, |x, s| lkj_rng(x, s, Lkj::cholesky)),
     entry("wishart_lpdf", WISHART, |x| wishart(x, Wishart::new),
-        WISHART_RNG, |x, g| wishart_rng(x, g, Wishart::new)),
+        WISHART_RNG, |x, s| wishart_rng(x, s, Wishart::new)),
     entry("wishart_cholesky_lpdf", WISHART, |x| wishart(x, Wishart::cholesky),
-        WISHART_RNG, |x, g| wishart_rng(x, g, Wishart::cholesky)),
+        WISHART_RNG, |x, s| wishart_rng(x, s, Wishart::cholesky)),
     entry("inv_wishart_lpdf", WISHART, |x| wishart(x, Wishart::inverse),
-        WISHART_RNG, |x, g| wishart_rng(x, g, Wishart::inverse)),
+        WISHART_RNG, |x, s| wishart_rng(x, s, Wishart::inverse)),
     entry("inv_wishart_cholesky_lpdf", WISHART, |x| wishart(x, Wishart::inverse_cholesky),
-        WISHART_RNG, |x, g| wishart_rng(x, g, Wishart::inverse_cholesky)),
+        WISHART_RNG, |x, s| wishart_rng(x, s, Wishart::inverse_cholesky)),
 ];
 
 const fn entry(
@@ -127,19 +128,19 @@ fn spread(location: &Value, value: &Value) -> Result<Matrix> {
 
 /// A vector for each vector or row vector in `location`.
 fn draw_vectors(
-    distribution: &dyn Distribution,
+    distribution: impl Distribution + 'static,
     location: &Value,
-    generator: &mut Generator,
+    stream: &mut Stream,
 ) -> Result<Value> {
     draw_value(
         distribution,
         Shape::new(Element::Vector, &location.shape().sizes),
-        generator,
+        stream,
     )
 }
 
-fn draw_int(distribution: &dyn Distribution, generator: &mut Generator) -> Result<Value> {
-    draw_value(distribution, Shape::new(Element::Int, &[]), generator)
+fn draw_int(distribution: impl Distribution + 'static, stream: &mut Stream) -> Result<Value> {
+    draw_value(distribution, Shape::new(Element::Int, &[]), stream)
 }
 
 fn normal(x: &[Value], make: fn(Matrix, Matrix) -> MultiNormal) -> Result<Statement> {
@@ -151,14 +152,10 @@ fn normal(x: &[Value], make: fn(Matrix, Matrix) -> MultiNormal) -> Result<Statem
 
 fn normal_rng(
     x: &[Value],
-    generator: &mut Generator,
+    stream: &mut Stream,
     make: fn(Matrix, Matrix) -> MultiNormal,
 ) -> Result<Value> {
-    draw_vectors(
-        &make(vectors(&x[0]), spread(&x[0], &x[1])?),
-        &x[0],
-        generator,
-    )
+    draw_vectors(make(vectors(&x[0]), spread(&x[0], &x[1])?), &x[0], stream)
 }
 
 fn student(x: &[Value], make: fn(Expr, Matrix, Matrix) -> MultiStudentT) -> Result<Statement> {
@@ -170,13 +167,13 @@ fn student(x: &[Value], make: fn(Expr, Matrix, Matrix) -> MultiStudentT) -> Resu
 
 fn student_rng(
     x: &[Value],
-    generator: &mut Generator,
+    stream: &mut Stream,
     make: fn(Expr, Matrix, Matrix) -> MultiStudentT,
 ) -> Result<Value> {
     draw_vectors(
-        &make(x[0].column(), vectors(&x[1]), spread(&x[1], &x[2])?),
+        make(x[0].column(), vectors(&x[1]), spread(&x[1], &x[2])?),
         &x[1],
-        generator,
+        stream,
     )
 }
 
@@ -218,15 +215,15 @@ fn counts<D: Distribution + 'static>(
     ))
 }
 
-fn counts_rng<D: Distribution>(
+fn counts_rng<D: Distribution + 'static>(
     x: &[Value],
-    generator: &mut Generator,
+    stream: &mut Stream,
     make: fn(Matrix, Expr) -> D,
 ) -> Result<Value> {
     draw_value(
-        &make(vectors(&x[0]), x[1].column()),
+        make(vectors(&x[0]), x[1].column()),
         Shape::new(Element::Int, &[x[0].len()]),
-        generator,
+        stream,
     )
 }
 
@@ -237,12 +234,12 @@ fn lkj(x: &[Value], make: fn(usize, Expr) -> Lkj) -> Result<Statement> {
     ))
 }
 
-fn lkj_rng(x: &[Value], generator: &mut Generator, make: fn(usize, Expr) -> Lkj) -> Result<Value> {
+fn lkj_rng(x: &[Value], stream: &mut Stream, make: fn(usize, Expr) -> Lkj) -> Result<Value> {
     let size = size(&x[0])?;
     draw_value(
-        &make(size, x[1].column()),
+        make(size, x[1].column()),
         Shape::new(Element::Matrix, &[size, size]),
-        generator,
+        stream,
     )
 }
 
@@ -261,12 +258,12 @@ fn wishart(x: &[Value], make: fn(Expr, Matrix) -> Wishart) -> Result<Statement> 
 
 fn wishart_rng(
     x: &[Value],
-    generator: &mut Generator,
+    stream: &mut Stream,
     make: fn(Expr, Matrix) -> Wishart,
 ) -> Result<Value> {
     draw_value(
-        &make(x[0].column(), square(&x[1])?),
+        make(x[0].column(), square(&x[1])?),
         x[1].shape().clone(),
-        generator,
+        stream,
     )
 }

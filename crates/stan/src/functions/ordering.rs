@@ -16,8 +16,8 @@ const QUANTILE: &[&str] = &[
 
 #[rustfmt::skip]
 pub const FUNCTIONS: &[Builtin] = &[
-    general("sort_asc", SORT, |x| like(&x[0], sortable(&x[0]).sort())),
-    general("sort_desc", SORT, |x| like(&x[0], sortable(&x[0]).sort().reverse())),
+    general("sort_asc", SORT, |x| like(&x[0], sortable(&x[0]).sort())).checked(),
+    general("sort_desc", SORT, |x| like(&x[0], sortable(&x[0]).sort().reverse())).checked(),
     general("sort_indices_asc", INDICES, |x| sort_indices(sortable(&x[0]))),
     general("sort_indices_desc", INDICES, |x| sort_indices(-sortable(&x[0]))),
     general("rank", &["(vector|row_vector|array[] real, int) -> int"], |x| rank(&x[0], x[1].int()?)),

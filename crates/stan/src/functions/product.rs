@@ -37,7 +37,7 @@ pub const FUNCTIONS: &[Builtin] = &[
     general("add_diag", &["(matrix, vector|row_vector|real) -> matrix"], |x| add_diagonal(&x[0], &x[1])),
 
     general("quad_form", QUAD_FORM, |x| quadratic_form(&x[0], &x[1])),
-    general("quad_form_sym", QUAD_FORM, symmetric_quadratic_form),
+    general("quad_form_sym", QUAD_FORM, symmetric_quadratic_form).checked(),
     general("trace", &["(matrix) -> real"], |x| Value::real(matrix(&x[0]).diagonal().sum())),
     general("trace_dot", &["(matrix, matrix) -> real"], |x| trace_of_product(&x[0], &x[1])),
     general("trace_quad_form", &["(matrix, matrix|vector) -> real"],

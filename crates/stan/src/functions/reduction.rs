@@ -49,7 +49,7 @@ pub const FUNCTIONS: &[Builtin] = &[
     general("cumulative_sum", &["(array[] S) -> array[] S", "(V) -> V"], |x| cumulative_sum(&x[0])),
     general("softmax", EACH_VECTOR, |x| each_vector(&x[0], Expr::softmax)),
     general("log_softmax", EACH_VECTOR, |x| each_vector(&x[0], Expr::log_softmax)),
-    general("log_mix", &["(reals, reals|array[] vector|array[] row_vector) -> real"], log_mix),
+    general("log_mix", &["(reals, reals|array[] vector|array[] row_vector) -> real"], log_mix).checked(),
 ];
 
 fn count(count: usize) -> Result<Value> {

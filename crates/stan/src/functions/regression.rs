@@ -1,11 +1,12 @@
 //! The `_glm` distributions. Each is its plain distribution on a linear predictor, so both spellings give one graph.
 
 use drawmill_model::distributions::{Categorical, Family, Ordinal};
-use drawmill_model::{Generator, Matrix, Statement};
+use drawmill_model::{Matrix, Statement};
 
 use super::arguments::{check_fit, matrix, vectors};
 use super::distribution::{Distribution, Multivariate, claim};
 use super::operators::{binary, multiply};
+use super::stream::Stream;
 use super::univariate::row_count;
 use crate::error::Result;
 use crate::syntax::ast::BinaryOperator;
@@ -58,8 +59,8 @@ fn predictor(arguments: &[Value]) -> Result<Value> {
     binary(BinaryOperator::Add, &slopes, &arguments[1])
 }
 
-fn bernoulli_rng(arguments: &[Value], generator: &mut Generator) -> Result<Value> {
-    plain("bernoulli_logit").draw(&[predictor(arguments)?], generator)
+fn bernoulli_rng(arguments: &[Value], stream: &mut Stream) -> Result<Value> {
+    plain("bernoulli_logit").draw(&[predictor(arguments)?], stream)
 }
 
 fn ordinal(arguments: &[Value]) -> Result<Statement> {

@@ -70,16 +70,16 @@ pub const FUNCTIONS: &[Builtin] = &[
     elementwise("fma", 3, |x| &x[0] * &x[1] + &x[2]),
     elementwise("hypot", 2, |x| x[0].hypot(&x[1])),
     elementwise("expm1", 1, |x| x[0].exp_m1()),
-    elementwise("log1p", 1, |x| within(&x[0], AT_LEAST_MINUS_ONE, "the argument of log1p").ln_1p()),
-    elementwise("log1m", 1, |x| within(&x[0], Domain::between(f64::NEG_INFINITY, 1.0), "the argument of log1m").ln_1m()),
+    elementwise("log1p", 1, |x| within(&x[0], AT_LEAST_MINUS_ONE, "the argument of log1p").ln_1p()).checked_but_for_nan(),
+    elementwise("log1m", 1, |x| within(&x[0], Domain::between(f64::NEG_INFINITY, 1.0), "the argument of log1m").ln_1m()).checked_but_for_nan(),
     elementwise("log1p_exp", 1, |x| x[0].ln_1p_exp()),
     elementwise("log1m_exp", 1, |x| x[0].ln_1m_exp()),
     elementwise("log_sum_exp", 2, |x| x[0].ln_add_exp(&x[1])),
     elementwise("log_diff_exp", 2, |x| x[0].ln_sub_exp(&x[1])),
-    elementwise("log_mix", 3, |x| log_mix(&probability(&x[0], "the weight of log_mix"), &x[1], &x[2])),
+    elementwise("log_mix", 3, |x| log_mix(&probability(&x[0], "the weight of log_mix"), &x[1], &x[2])).checked(),
     elementwise("lmultiply", 2, |x| x[0].weight(x[1].ln())),
-    elementwise("lambert_w0", 1, |x| x[0].lambert_w0()),
-    elementwise("lambert_wm1", 1, |x| x[0].lambert_wm1()),
+    elementwise("lambert_w0", 1, |x| x[0].lambert_w0()).checked_but_for_nan(),
+    elementwise("lambert_wm1", 1, |x| x[0].lambert_wm1()).checked_but_for_nan(),
 
     // Trigonometry
     elementwise("sin", 1, |x| x[0].sin()),
@@ -93,8 +93,8 @@ pub const FUNCTIONS: &[Builtin] = &[
     elementwise("cosh", 1, |x| x[0].cosh()),
     elementwise("tanh", 1, |x| x[0].tanh()),
     elementwise("asinh", 1, |x| x[0].asinh()),
-    elementwise("acosh", 1, |x| within(&x[0], Domain::between(1.0, f64::INFINITY), "the argument of acosh").acosh()),
-    elementwise("atanh", 1, |x| within(&x[0], Domain::between(-1.0, 1.0), "the argument of atanh").atanh()),
+    elementwise("acosh", 1, |x| within(&x[0], Domain::between(1.0, f64::INFINITY), "the argument of acosh").acosh()).checked_but_for_nan(),
+    elementwise("atanh", 1, |x| within(&x[0], Domain::between(-1.0, 1.0), "the argument of atanh").atanh()).checked_but_for_nan(),
 
     // Links
     elementwise("logit", 1, |x| x[0].logit()),
@@ -104,17 +104,17 @@ pub const FUNCTIONS: &[Builtin] = &[
     elementwise("log_inv_logit_diff", 2,
         |x| x[0].ln_inv_logit() + (-&x[1]).ln_inv_logit() + (&x[1] - &x[0]).ln_1m_exp()),
     elementwise("inv_cloglog", 1, |x| -(-x[0].exp()).exp_m1()),
-    elementwise("binary_log_loss", 2, |x| -x[0].select(x[1].ln(), x[1].ln_1m())),
+    elementwise("binary_log_loss", 2, |x| -x[0].select(x[1].ln(), x[1].ln_1m())).checked_but_for_nan(),
 
     // The normal distribution
     elementwise("erf", 1, |x| x[0].erf()),
     elementwise("erfc", 1, |x| x[0].erfc()),
     elementwise("inv_erfc", 1, |x| x[0].inv_erfc()),
-    elementwise("Phi", 1, |x| x[0].normal_cdf()),
+    elementwise("Phi", 1, |x| x[0].normal_cdf()).checked(),
     elementwise("Phi_approx", 1, |x| (0.07056 * x[0].pow(3.0) + 1.5976 * &x[0]).inv_logit()),
-    elementwise("inv_Phi", 1, |x| probability(&x[0], "the argument of inv_Phi").normal_quantile()),
-    elementwise("std_normal_qf", 1, |x| probability(&x[0], "the argument of std_normal_qf").normal_quantile()),
-    elementwise("std_normal_log_qf", 1, |x| x[0].normal_quantile_from_ln()),
+    elementwise("inv_Phi", 1, |x| probability(&x[0], "the argument of inv_Phi").normal_quantile()).checked(),
+    elementwise("std_normal_qf", 1, |x| probability(&x[0], "the argument of std_normal_qf").normal_quantile()).checked(),
+    elementwise("std_normal_log_qf", 1, |x| x[0].normal_quantile_from_ln()).checked(),
     elementwise("owens_t", 2, |x| x[0].owens_t(&x[1])),
 
     // Gamma, beta and Bessel functions
@@ -122,24 +122,24 @@ pub const FUNCTIONS: &[Builtin] = &[
     elementwise("lgamma", 1, |x| x[0].ln_gamma()),
     elementwise("digamma", 1, |x| x[0].digamma()),
     elementwise("trigamma", 1, |x| x[0].trigamma()),
-    elementwise("gamma_p", 2, |x| x[0].gamma_p(&x[1])),
-    elementwise("gamma_q", 2, |x| x[0].gamma_q(&x[1])),
+    elementwise("gamma_p", 2, |x| x[0].gamma_p(&x[1])).checked_but_for_nan(),
+    elementwise("gamma_q", 2, |x| x[0].gamma_q(&x[1])).checked_but_for_nan(),
     elementwise("beta", 2, |x| x[0].ln_beta(&x[1]).exp()),
-    elementwise("lbeta", 2, |x| x[0].ln_beta(&x[1])),
-    elementwise("inc_beta", 3, |x| x[0].inc_beta(&x[1], probability(&x[2], "the last argument of inc_beta"))),
+    elementwise("lbeta", 2, |x| x[0].ln_beta(&x[1])).checked_but_for_nan(),
+    elementwise("inc_beta", 3, |x| x[0].inc_beta(&x[1], probability(&x[2], "the last argument of inc_beta"))).checked(),
     elementwise("inv_inc_beta", 3,
-        |x| x[0].inv_inc_beta(&x[1], probability(&x[2], "the last argument of inv_inc_beta"))),
-    elementwise("lchoose", 2, |x| x[0].ln_choose(&x[1])),
-    elementwise("log_rising_factorial", 2, |x| x[0].ln_rising(&x[1])),
-    elementwise("log_falling_factorial", 2, |x| (&x[0] - &x[1] + 1.0).ln_rising(&x[1])),
+        |x| x[0].inv_inc_beta(&x[1], probability(&x[2], "the last argument of inv_inc_beta"))).checked(),
+    elementwise("lchoose", 2, |x| x[0].ln_choose(&x[1])).checked_but_for_nan(),
+    elementwise("log_rising_factorial", 2, |x| x[0].ln_rising(&x[1])).checked_but_for_nan(),
+    elementwise("log_falling_factorial", 2, |x| (&x[0] - &x[1] + 1.0).ln_rising(&x[1])).checked_but_for_nan(),
     general("rising_factorial", &["(real, int) -> real"], |x| Value::real((x[0].column() + counting(&x[1])?).prod())),
     general("falling_factorial", &["(real, int) -> real"], |x| Value::real((x[0].column() - counting(&x[1])?).prod())),
     general("lmgamma", &["(int, real) -> real"], multivariate_log_gamma),
     elementwise("bessel_first_kind", 2, |x| x[1].bessel_j(whole(&x[0], BESSEL_ORDER))),
-    elementwise("bessel_second_kind", 2, |x| x[1].bessel_y(whole(&x[0], BESSEL_ORDER))),
+    elementwise("bessel_second_kind", 2, |x| x[1].bessel_y(whole(&x[0], BESSEL_ORDER))).checked_but_for_nan(),
     elementwise("modified_bessel_first_kind", 2, |x| x[1].bessel_i(whole(&x[0], BESSEL_ORDER))),
-    elementwise("modified_bessel_second_kind", 2, |x| x[1].bessel_k(whole(&x[0], BESSEL_ORDER))),
-    elementwise("log_modified_bessel_first_kind", 2, |x| x[1].ln_bessel_i(&x[0])),
+    elementwise("modified_bessel_second_kind", 2, |x| x[1].bessel_k(whole(&x[0], BESSEL_ORDER))).checked_but_for_nan(),
+    elementwise("log_modified_bessel_first_kind", 2, |x| x[1].ln_bessel_i(&x[0])).checked(),
 ];
 
 const BESSEL_ORDER: &str = "the order of a Bessel function";
@@ -156,8 +156,8 @@ static LOG10: Special = Special {
     partial: |x, _, _| 1.0 / (LN_10 * &x[0]),
 };
 
-/// Checks known numbers, and lets NaN pass as Stan does. A function of parameters needs no check: it is NaN outside
-/// its domain, which rejects the point.
+/// Names a known number that is outside the domain. A function of parameters is checked by its result, which is NaN
+/// there.
 fn within(x: &Expr, domain: Domain, what: &'static str) -> Expr {
     match x.values() {
         Some(values)

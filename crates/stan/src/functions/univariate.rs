@@ -1,15 +1,14 @@
 //! The functions of univariate distributions, on whole columns.
 
 use drawmill_model::distributions::Family;
-use drawmill_model::{Distribution as _, Expr, Generator};
+use drawmill_model::{Distribution as _, Expr};
 
 use super::Form;
 use super::arguments::mismatch;
-use super::distribution::draw_entries;
 use crate::error::Result;
 use crate::value::Value;
 
-/// The function `form` in each row, for the outcome and then the parameters. `Form::Rng` has [`draw_rows`].
+/// The function `form` in each row, for the outcome and then the parameters. It is not `Form::Rng`.
 pub fn on_columns(family: &'static Family, form: Form, columns: &[Expr]) -> Expr {
     let (outcome, distribution) = (&columns[0], family.with(&columns[1..]));
     match form {
@@ -19,16 +18,6 @@ pub fn on_columns(family: &'static Family, form: Form, columns: &[Expr]) -> Expr
         Form::LogCcdf => distribution.log_ccdf(outcome),
         Form::Rng => unreachable!("a draw has no outcome"),
     }
-}
-
-/// One draw for each of `rows` rows of parameters.
-pub fn draw_rows(
-    family: &'static Family,
-    parameters: &[Expr],
-    rows: usize,
-    generator: &mut Generator,
-) -> Result<Expr> {
-    draw_entries(&family.with(parameters), rows, generator)
 }
 
 /// The length that all containers among `arguments` share, if there are any.

@@ -5,12 +5,13 @@ use smallvec::SmallVec;
 
 use super::Evaluator;
 use super::item::{Item, known, no_lane_form};
+use super::limits::{CALL_COST, product_cost};
 use super::operators::{check_ints, dot};
 use super::selection::{Subscript, SubscriptKind};
 use super::summaries::is_reduction;
 use crate::check::tree::{Expression, ExpressionKind, Type};
 use crate::error::Result;
-use crate::functions::{Builtin, Kind};
+use crate::functions::{Builtin, Kind, Rejects};
 use crate::source::Span;
 use crate::value::{Element, Shape, Value};
 
@@ -77,7 +78,7 @@ impl<'p> Evaluator<'p> {
         &mut self,
         builtin: &Builtin,
         arguments: &'p [Expression],
-        ty: &Type,
+        Expression { ty, span, .. }: &Expression,
     ) -> Result<Item> {
         if self.in_lanes()
             && let Some(item) = self.without_reading(builtin, arguments)?
@@ -93,10 +94,7 @@ impl<'p> Evaluator<'p> {
         }
         let apply = |this: &mut Self| match all_uniform(&items) {
             Some(values) => {
-                this.spend(
-                    values.iter().map(Value::len).sum::<usize>()
-                        * usize::from(ty.is_scalar() && !SIZE_QUERIES.contains(&builtin.name)),
-                )?;
+                this.spend(cost(builtin, &values, ty))?;
                 builtin.call(&values).map(Item::Uniform)
             }
             None => this.builtin_in_lanes(builtin, &items, arguments),
@@ -105,8 +103,11 @@ impl<'p> Evaluator<'p> {
             match ty.holds_ints() && arguments.iter().any(|argument| argument.ty.holds_reals()) {
                 true => self.decide(apply),
                 false => apply(self),
-            };
-        self.account(result?)
+            }?;
+        if builtin.rejects != Rejects::Never {
+            self.check_builtin(*span, builtin, &items, &result)?;
+        }
+        self.account(result)
     }
 
     /// The calls that need no copy of their first argument in each lane.
@@ -307,6 +308,7 @@ impl<'p> Evaluator<'p> {
                 .iter()
                 .map(|item| item.lane(lane))
                 .collect::<Result<Values>>()?;
+            self.spend(CALL_COST + values.iter().map(Value::len).sum::<usize>())?;
             let result = apply(self, &values)?;
             if matches!(result, Value::Tuple(_))
                 || results
@@ -325,6 +327,18 @@ impl<'p> Evaluator<'p> {
             (0..results[0].len()).map(column).collect(),
         )
     }
+}
+
+/// The work of a call beyond that of writing its result, in entries of arithmetic.
+fn cost(builtin: &Builtin, arguments: &[Value], ty: &Type) -> usize {
+    let reads_all = ty.is_scalar() && !SIZE_QUERIES.contains(&builtin.name);
+    let own = |argument: &Value| match argument.shape().rows_and_columns() {
+        (rows, columns) if rows.min(columns) > 1 && builtin.is_cubic() => {
+            product_cost(rows, columns, rows.min(columns))
+        }
+        _ => argument.len() * usize::from(reads_all),
+    };
+    CALL_COST + arguments.iter().map(own).sum::<usize>()
 }
 
 /// Zeros in the shape of `item`, which take no memory.

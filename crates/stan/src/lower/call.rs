@@ -22,7 +22,7 @@ pub struct ActiveCall {
 impl<'p> Evaluator<'p> {
     pub(super) fn call(&mut self, expression: &'p Expression, call: &'p Call) -> Result<Item> {
         if let Callee::Builtin(builtin) = call.callee {
-            return self.call_builtin(builtin, &call.arguments, &expression.ty);
+            return self.call_builtin(builtin, &call.arguments, expression);
         }
         let arguments = self.evaluate_all(&call.arguments)?;
         match self.observer {
@@ -39,7 +39,11 @@ impl<'p> Evaluator<'p> {
                 .run_function(span, function, arguments)?
                 .ok_or_else(Error::not_known),
             Callee::Distribution(distribution, form) => {
-                self.call_distribution(distribution, form, &arguments)
+                let result = self.call_distribution(distribution, form, &arguments)?;
+                let has_rows = arguments.iter().all(|argument| argument.len() > 0);
+                let symptom = has_rows.then_some(&result);
+                self.check_distribution(span, (distribution, form), &arguments, symptom);
+                Ok(result)
             }
             Callee::Builtin(builtin) => unreachable!("`{}` is no density", builtin.name),
         }

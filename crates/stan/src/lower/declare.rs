@@ -19,7 +19,9 @@ impl<'p> Evaluator<'p> {
             return Ok(());
         }
         let unassigned = self.unassigned(&declaration.ty, &[])?;
+        let entries = unassigned.total_len();
         self.define(address, Item::Uniform(unassigned));
+        self.hold(entries)?;
         if let Some(initial) = &declaration.initial {
             let item = self.evaluate(initial)?;
             self.write_whole(address, item)

@@ -6,10 +6,11 @@ use smallvec::SmallVec;
 use super::Evaluator;
 use super::builtin::{Values, all_uniform, log_sum_exp};
 use super::item::{Item, no_lane_form};
+use super::limits::CALL_COST;
 
 use super::term::{DENSITY_OPERATIONS, Density, stated};
 use crate::error::{Error, ErrorKind, Result};
-use crate::functions::{Distribution, Form, univariate};
+use crate::functions::{Distribution, Form, Stream, univariate};
 
 use crate::value::{Element, Value, valid};
 
@@ -82,7 +83,7 @@ impl Evaluator<'_> {
             },
         };
         let result = result?;
-        self.spend(arguments.iter().map(Item::len).sum())?;
+        self.spend(DENSITY_OPERATIONS * (CALL_COST + self.entries_in(arguments)))?;
         self.record(if result.entry(0).is_constant() {
             0
         } else {
@@ -196,35 +197,39 @@ impl Evaluator<'_> {
     fn draw(&mut self, distribution: Distribution, arguments: &[Item]) -> Result<Item> {
         self.note_draw()?;
         let count = self.scope().count;
-        match distribution {
+        let mask = self.scope().mask.clone().unwrap_or(1.0.into());
+        let drawn = match distribution {
             Distribution::Univariate(family)
                 if arguments.iter().all(|item| item.shape().is_scalar()) =>
             {
                 let parameters: Columns = arguments.iter().map(|item| item.entry(0)).collect();
-                let draws = univariate::draw_rows(family, &parameters, count, self.generator()?)?;
-                Item::scalar(
-                    if family.is_discrete() {
-                        Element::Int
-                    } else {
-                        Element::Real
-                    },
-                    draws,
-                )
+                let draws = self.stream(mask)?.draw(family.with(&parameters), count)?;
+                match family.is_discrete() {
+                    true => Item::scalar(Element::Int, draws),
+                    false => Item::scalar(Element::Real, draws),
+                }
             }
             _ => match all_uniform(arguments) {
-                Some(values) if count == 1 => Ok(Item::Uniform(
-                    distribution.draw(&values, self.generator()?)?,
-                )),
-                _ => self.lane_by_lane(arguments, |this, values| {
-                    distribution.draw(values, this.generator()?)
-                }),
+                Some(values) if count == 1 => {
+                    (distribution.draw(&values, self.stream(mask)?)).map(Item::Uniform)
+                }
+                _ => {
+                    let mut masks = (0..count).map(|lane| mask.at(lane.min(mask.len() - 1)));
+                    self.lane_by_lane(arguments, |this, values| {
+                        distribution.draw(values, this.stream(masks.next().unwrap_or_default())?)
+                    })
+                }
             },
-        }
-        .and_then(|item| self.account(item))
+        };
+        self.account(drawn?)
     }
 
-    fn generator(&mut self) -> Result<&mut drawmill_model::Generator> {
-        self.generator.as_mut().ok_or_else(|| {
+    /// The stream, ready to draw where `wanted` is not zero.
+    fn stream(&mut self, wanted: Expr) -> Result<&mut Stream> {
+        if let Some(Stream::Traced { mask, .. }) = &mut self.stream {
+            *mask = wanted;
+        }
+        self.stream.as_mut().ok_or_else(|| {
             Error::new(
                 ErrorKind::Unsupported,
                 "random numbers cannot be drawn here",

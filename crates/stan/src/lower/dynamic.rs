@@ -4,20 +4,23 @@
 //! twice: on numbers, to learn which way each decision goes, and then on unknowns along that one path.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use drawmill_model::{Expr, Operation, Scratch, Term, evaluate, gradient};
+use drawmill_model::{Expr, Halt, Operation, Scratch, Term, evaluate, gradient};
 
 use super::effects::Effects;
 use super::item::{Item, known};
+use super::limits::MAX_STEPS_AT_A_POINT;
 use super::walk::{Node, walk};
 use super::{Evaluator, Settings, Unit};
 use crate::check::tree::{Slot, Statement, StatementKind};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::functions::{STATE_LEN, Stream, generator_in, state_of};
 use crate::source::Span;
 use crate::value::{Element, Value};
 
-/// The most steps in one evaluation: a few seconds. A point at which a loop does not end is rejected.
-pub const MAX_STEPS: usize = 100_000_000;
+/// A wild step of warm-up may find a point at which a loop does not end, and so many such points are only rejected.
+const FORGIVEN_OVERRUNS: usize = 3;
 
 const FAILURE: &str = "it rejects or fails";
 
@@ -48,15 +51,21 @@ impl StatementId {
 struct Deferred {
     unit: Arc<Unit>,
     statement: StatementId,
-    /// The variables that it uses. Each of their fields is an input, and so is the log density before it.
+    /// The variables that it uses. Each of their fields is an input, which is zero if the field is known. The last
+    /// input is the log density before it, or in the generated quantities the generator's state.
     used: Vec<(Slot, Value)>,
-    /// The variables whose entries are the output, before what it adds to the log density.
+    /// The variables whose entries are the output, before what it adds to the log density and any next state.
     written: Vec<Slot>,
+    is_generated: bool,
+    /// How often it has passed a limit.
+    overruns: AtomicUsize,
+    halt: Halt,
 }
 
 struct Forward(Arc<Deferred>);
 
-/// The gradient of a [`Forward`] in all its inputs, from those inputs and then the adjoint.
+/// The gradient of a [`Forward`] in all its inputs, from those inputs, what it added to the log density, and the
+/// adjoint.
 struct Backward(Arc<Deferred>, Vec<bool>);
 
 impl<'p> Evaluator<'p> {
@@ -77,7 +86,12 @@ impl<'p> Evaluator<'p> {
     }
 
     /// Records `statement`, which is in no loop or condition, as one operation.
-    pub(super) fn defer(&mut self, unit: &Arc<Unit>, statement: &'p Statement) -> Result<()> {
+    pub(super) fn defer(
+        &mut self,
+        unit: &Arc<Unit>,
+        statement: &'p Statement,
+        halt: &Halt,
+    ) -> Result<()> {
         let effects = Effects::of(std::slice::from_ref(statement));
         let mut written: Vec<Slot> = effects.writes.iter().copied().collect();
         if let StatementKind::Declare(declaration) = &statement.kind {
@@ -101,28 +115,35 @@ impl<'p> Evaluator<'p> {
         let mut inputs: Vec<Expr> = used
             .iter()
             .flat_map(|(_, value)| value.leaves())
-            .map(Value::column)
+            .map(|leaf| match leaf.is_known() {
+                true => Expr::default(),
+                false => leaf.column(),
+            })
             .collect();
         let adds_to_target = effects
             .calls
             .iter()
             .any(|&function| unit.tree.functions[function].name.ends_with("_lp"));
-        inputs.push(if effects.reads_target || adds_to_target {
-            self.target()?
-        } else {
-            Expr::default()
+        inputs.push(match &self.stream {
+            Some(Stream::Traced { state, .. }) => state.clone(),
+            _ if effects.reads_target || adds_to_target => self.target()?,
+            _ => Expr::default(),
         });
         let len = written
             .iter()
             .flat_map(|&slot| self.global(slot).leaves())
             .map(Value::len)
             .sum::<usize>()
-            + 1;
+            + 1
+            + if self.is_tracing() { STATE_LEN } else { 0 };
         let deferred = Deferred {
             unit: unit.clone(),
             statement: StatementId::of(statement),
             used,
             written: written.clone(),
+            is_generated: self.is_tracing(),
+            overruns: AtomicUsize::new(0),
+            halt: halt.clone(),
         };
         let output = Expr::apply(Forward(Arc::new(deferred)), &inputs, len);
 
@@ -136,6 +157,11 @@ impl<'p> Evaluator<'p> {
                 )
             })?;
             self.define(slot, Item::Uniform(value));
+        }
+        if let Some(Stream::Traced { state, .. }) = &mut self.stream {
+            *state = output.slice(start + 1..len);
+        } else if unit.can_stop {
+            self.alarms.push(output.at(start).ne(output.at(start)));
         }
         let label = self.label(statement.span);
         self.terms.push(Term {
@@ -158,6 +184,7 @@ impl Deferred {
             .transformed_parameters
             .iter()
             .chain(&self.unit.tree.model)
+            .chain(&self.unit.tree.generated_quantities)
         {
             if statement
                 .span
@@ -177,23 +204,24 @@ impl Deferred {
 
     /// The output, from one column for each input.
     fn run(&self, inputs: &[Expr], decisions: &mut Decisions) -> Result<Expr> {
-        let lanes = matches!(decisions, Decisions::Free);
-        let mut evaluator = Evaluator::new(
-            &self.unit,
-            Settings {
-                lanes,
-                max_steps: MAX_STEPS,
-            },
-        );
+        let mut evaluator = Evaluator::new(&self.unit, Settings::default());
+        evaluator.settings.lanes = matches!(decisions, Decisions::Free);
         let mut inputs = inputs.iter().cloned();
         for (slot, value) in &self.used {
-            let value = value.map_leaves(&mut |leaf| {
-                Value::new(leaf.shape().clone(), inputs.next().unwrap_or_default())
+            let value = value.map_leaves(&mut |leaf| match inputs.next() {
+                Some(input) if !leaf.is_known() => Value::new(leaf.shape().clone(), input),
+                _ => Ok(leaf.clone()),
             })?;
             evaluator.define(*slot, Item::Uniform(value));
         }
-        (evaluator.target.1, evaluator.printed) =
-            (inputs.next().unwrap_or_default(), Some(String::new()));
+        let last = inputs.next().unwrap_or_default();
+        if self.is_generated {
+            let generator = generator_in(known(&last)?).ok_or_else(Error::not_known)?;
+            evaluator.stream = Some(Stream::Live(generator));
+        } else {
+            (evaluator.target.1, evaluator.settings.max_steps) = (last, MAX_STEPS_AT_A_POINT);
+        }
+        evaluator.printed = Some(String::new());
         std::mem::swap(&mut evaluator.decisions, decisions);
         evaluator.execute(self.statement())?;
         std::mem::swap(&mut evaluator.decisions, decisions);
@@ -202,12 +230,27 @@ impl Deferred {
             .iter()
             .map(|term| term.log_density.sum())
             .sum();
+        let state = match &evaluator.stream {
+            Some(Stream::Live(generator)) => state_of(generator).into(),
+            _ => Expr::empty(),
+        };
         Ok(Expr::concat(
             self.written
                 .iter()
                 .map(|&slot| evaluator.global(slot).column())
-                .chain([added]),
+                .chain([added, state]),
         ))
+    }
+
+    /// Halts the model if the statement keeps passing a limit, since each such point takes long.
+    fn note_failure(&self, error: Error) -> &'static str {
+        if error.kind() == ErrorKind::Limit
+            && (self.is_generated
+                || self.overruns.fetch_add(1, Ordering::Relaxed) >= FORGIVEN_OVERRUNS)
+        {
+            self.halt.raise(error.into_cause(&self.unit.source));
+        }
+        FAILURE
     }
 }
 
@@ -222,16 +265,17 @@ impl Operation for Forward {
         output: &mut [f64],
         _: &mut Scratch,
     ) -> Result<(), &'static str> {
+        if self.0.halt.cause().is_some() {
+            return Err(FAILURE);
+        }
         let inputs: Vec<Expr> = inputs.iter().map(|&input| input.into()).collect();
-        let result = self
-            .0
-            .run(&inputs, &mut Decisions::Free)
-            .map_err(|_| FAILURE)?;
+        let result = self.0.run(&inputs, &mut Decisions::Free);
+        let result = result.map_err(|error| self.0.note_failure(error))?;
         output.copy_from_slice(known(&result).map_err(|_| FAILURE)?);
         Ok(())
     }
 
-    fn pull_back(&self, inputs: &[Expr], _: &Expr, adjoint: &Expr) -> Vec<Expr> {
+    fn pull_back(&self, inputs: &[Expr], output: &Expr, adjoint: &Expr) -> Vec<Expr> {
         let leaves = self.0.used.iter().flat_map(|(slot, value)| {
             let is_int = self.0.unit.tree.variables[*slot].ty == crate::check::tree::Type::INT;
             value
@@ -251,7 +295,7 @@ impl Operation for Forward {
             .filter(|(_, wanted)| **wanted)
             .map(|(input, _)| input.len())
             .sum();
-        let arguments = [inputs, std::slice::from_ref(adjoint)].concat();
+        let arguments = [inputs, &[output.at(output.len() - 1), adjoint.clone()]].concat();
         let slopes = Expr::apply(Backward(self.0.clone(), wanted.clone()), &arguments, len);
         let mut end = 0;
         let share = |(input, wanted): (&Expr, bool)| {
@@ -277,7 +321,10 @@ impl Operation for Backward {
         _: &mut Scratch,
     ) -> Result<(), &'static str> {
         let Self(deferred, wanted) = self;
-        let (&adjoint, inputs) = inputs.split_last().ok_or(FAILURE)?;
+        let (inputs, &[added, adjoint]) = inputs.split_last_chunk().ok_or(FAILURE)?;
+        if added[0].is_nan() {
+            return Err(FAILURE);
+        }
         let mut columns: Vec<Expr> = inputs.iter().map(|&input| input.into()).collect();
         let mut decisions = Decisions::Recorded(Vec::new());
         deferred

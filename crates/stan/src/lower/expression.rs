@@ -26,7 +26,7 @@ impl<'p> Evaluator<'p> {
     }
 
     pub(super) fn evaluate_compound(&mut self, expression: &'p Expression) -> Result<Item> {
-        self.budget.nesting += 1;
+        self.budget.descend();
         let item = match &expression.kind {
             ExpressionKind::Int(_) | ExpressionKind::Real(_) | ExpressionKind::Variable(_) => {
                 self.evaluate(expression)

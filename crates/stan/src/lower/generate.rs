@@ -1,28 +1,33 @@
 //! The generated quantities, which run on each draw.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use drawmill_formats::BoundData;
-use drawmill_model::{Expr, Generate, Generator, Layout};
+use drawmill_model::{Expr, Generate, Generator, Halt, Layout};
 
 use super::effects::Effects;
 use super::item::{Item, known};
 use super::prepare::declarations;
+use super::trace::Trace;
 use super::{Evaluator, Settings, Unit};
 use crate::check::tree::{Declaration, Slot};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
+use crate::functions::Stream;
 use crate::value::Value;
 
 pub struct Generated {
-    unit: Arc<Unit>,
-    settings: Settings,
+    pub(super) unit: Arc<Unit>,
+    pub(super) settings: Settings,
+    pub(super) halt: Halt,
     /// The data that the block reads.
     constants: Vec<(Slot, Value)>,
     /// The parameters and transformed parameters that it reads.
     inputs: Vec<Input>,
     layouts: Vec<Layout>,
     /// For each layout, the place in storage of each entry of a draw.
-    orders: Vec<Vec<usize>>,
+    pub(super) orders: Vec<Vec<usize>>,
+    /// Made at the first draw, since many uses of a model need none.
+    trace: OnceLock<Option<Trace>>,
 }
 
 struct Input {
@@ -39,6 +44,7 @@ impl Generated {
         unit: &'p Arc<Unit>,
         evaluator: &mut Evaluator<'p>,
         data: &BoundData,
+        halt: &Halt,
     ) -> Result<Self> {
         let tree = &unit.tree;
         let mut reads = Effects::of(&tree.generated_quantities).reads;
@@ -79,25 +85,41 @@ impl Generated {
             inputs,
             layouts,
             orders,
+            halt: halt.clone(),
+            trace: OnceLock::new(),
         })
     }
 
-    fn run(&self, draw: &[f64], generator: &mut Generator, output: &mut [f64]) -> Result<()> {
+    /// An evaluator at the start of the block. `entries` gives the column that stands at some places in a draw.
+    pub(super) fn evaluator(
+        &self,
+        stream: Stream,
+        entries: &mut dyn FnMut(&[usize]) -> Expr,
+    ) -> Result<Evaluator<'_>> {
         let mut evaluator = Evaluator::new(&self.unit, self.settings);
         for (slot, value) in &self.constants {
             evaluator.define(*slot, Item::Uniform(value.clone()));
         }
         for input in &self.inputs {
-            evaluator.define(input.slot, Item::Uniform(input.read(draw)?));
+            let mut fields = input.places.iter();
+            let value = input.model.map_leaves(&mut |leaf| {
+                let places = fields.next().map_or(&[][..], Vec::as_slice);
+                Value::new(leaf.shape().clone(), entries(places))
+            })?;
+            evaluator.define(input.slot, Item::Uniform(value));
         }
+        evaluator.stream = Some(stream);
+        Ok(evaluator)
+    }
+
+    fn interpret(&self, draw: &[f64], generator: &mut Generator, output: &mut [f64]) -> Result<()> {
+        let mut entries = |places: &[usize]| places.iter().map(|&place| draw[place]).collect();
+        let mut evaluator = self.evaluator(Stream::Live(generator.clone()), &mut entries)?;
         let block = &self.unit.tree.generated_quantities;
-        evaluator.generator = Some(generator.clone());
         evaluator.run_block(block)?;
-        evaluator
-            .generator
-            .take()
-            .into_iter()
-            .for_each(|advanced| *generator = advanced);
+        if let Some(Stream::Live(advanced)) = evaluator.stream.take() {
+            *generator = advanced;
+        }
 
         let (mut orders, mut output) = (self.orders.iter(), output.iter_mut());
         for declaration in declarations(block) {
@@ -116,21 +138,6 @@ impl Generated {
                 })?;
         }
         Ok(())
-    }
-}
-
-impl Input {
-    fn read(&self, draw: &[f64]) -> Result<Value> {
-        let mut fields = self.places.iter();
-        self.model.map_leaves(
-            &mut |leaf| match fields.next().map_or(&[][..], Vec::as_slice) {
-                &[place] if leaf.shape().is_scalar() => Value::real(draw[place]),
-                places => Value::new(
-                    leaf.shape().clone(),
-                    places.iter().map(|&place| draw[place]).collect(),
-                ),
-            },
-        )
     }
 }
 
@@ -159,7 +166,20 @@ impl Generate for Generated {
         generator: &mut Generator,
         output: &mut [f64],
     ) -> Result<(), String> {
-        self.run(draw, generator, output)
-            .map_err(|error| error.in_one_line(&self.unit.source))
+        if self.halt.cause().is_none()
+            && let Some(trace) = self.trace.get_or_init(|| Trace::new(self))
+            && trace.run(draw, generator, output)
+        {
+            return Ok(());
+        }
+        if let Some(cause) = self.halt.cause() {
+            return Err(cause.into());
+        }
+        self.interpret(draw, generator, output).map_err(|error| {
+            if matches!(error.kind(), ErrorKind::Fatal | ErrorKind::Limit) {
+                self.halt.raise(error.clone().into_cause(&self.unit.source));
+            }
+            error.in_one_line(&self.unit.source)
+        })
     }
 }

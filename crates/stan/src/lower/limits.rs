@@ -1,16 +1,38 @@
 //! The limits that turn an endless program into an error.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
 use super::Evaluator;
 use super::item::Item;
 use crate::error::{Error, ErrorKind, Result};
 use crate::value::Value;
 
-/// The most steps in one run of a block: some tens of seconds. A statement is a step, and so is an operation on
-/// [`ENTRIES_PER_STEP`] entries.
-pub const MAX_STEPS: usize = 1_000_000_000;
-const ENTRIES_PER_STEP: usize = 4;
-/// The most operations on parameters that may be recorded: a recurrence of 20 for each of a million rows.
-const MAX_OPERATIONS: usize = 20_000_000;
+/// The most steps in one run of a block: about ten seconds. A statement or an operator is a step, and so is
+/// arithmetic on [`ENTRIES_PER_STEP`] entries.
+pub const MAX_STEPS: usize = 500_000_000 / crate::LIMIT_DIVISOR;
+/// The most steps in what is interpreted at each evaluation: under a second.
+pub const MAX_STEPS_AT_A_POINT: usize = 30_000_000 / crate::LIMIT_DIVISOR;
+const ENTRIES_PER_STEP: usize = 8;
+/// What it takes to call a built-in function at all, in entries of arithmetic.
+pub const CALL_COST: usize = 32;
+/// Dense kernels do this many multiplications in the time of other arithmetic on one entry.
+const PRODUCTS_PER_ENTRY: usize = 64;
+/// What it takes to start a thread, in entries of arithmetic.
+const THREAD_COST: usize = 40_000;
+/// The most turns of one `while` loop, which tells an endless one sooner than the steps do.
+const MAX_TURNS: usize = 20_000_000;
+/// The most operations on parameters that may be recorded, which take about 1 GB.
+pub const MAX_OPERATIONS: usize = 8_000_000;
+/// Generated quantities with more would take seconds to compile, so their largest statements are interpreted.
+pub const MAX_TRACED_OPERATIONS: usize = 1_000_000;
+/// The most entries in all variables but the data together: 1 GiB.
+const MAX_HELD_ENTRIES: usize = 1 << 27;
+/// Those are counted whenever so many more have been declared, which then costs more than the count.
+const RECOUNT_ENTRIES: usize = 1 << 20;
+/// The most entries in one draw. The usual 4000 draws of that size take 500 GB.
+const MAX_DRAW_ENTRIES: usize = 1 << 24;
 /// The deepest nesting of calls, statements and operators together: some 3,000 calls of a short function.
 const MAX_NESTING: usize = 20_000;
 /// The nesting that any thread's stack can take, with one more function at the parser's limit on top.
@@ -19,12 +41,48 @@ const SHALLOW_NESTING: usize = 200;
 const DEEP_STACK_BYTES: usize = 256 << 20;
 
 /// What a run has used so far.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Budget {
     steps: usize,
     operations: usize,
+    /// The entries that were declared since all variables were last counted.
+    uncounted_entries: usize,
+    draw_entries: usize,
     pub nesting: usize,
     has_deep_stack: bool,
+}
+
+impl Budget {
+    /// Enters an operator or a call. The next statement answers for the step.
+    #[inline]
+    pub fn descend(&mut self) {
+        self.steps += 1;
+        self.nesting += 1;
+    }
+
+    /// What still counts once the graph is thrown away.
+    pub fn for_next_attempt(&self) -> Self {
+        Self {
+            steps: self.steps,
+            draw_entries: self.draw_entries,
+            ..Self::default()
+        }
+    }
+}
+
+/// The work of a matrix product or a factorisation with these three sizes, in entries of arithmetic.
+pub fn product_cost(rows: usize, inner: usize, columns: usize) -> usize {
+    rows.saturating_mul(inner).saturating_mul(columns) / PRODUCTS_PER_ENTRY
+}
+
+/// Fails if a `while` loop may not take its turn of this number.
+#[inline]
+pub fn allow_turn(turn: usize) -> Result<()> {
+    if turn < MAX_TURNS {
+        return Ok(());
+    }
+    let message = format!("this loop is past its limit of {MAX_TURNS} turns");
+    Err(Error::new(ErrorKind::Limit, message).help("check that it ends, or write a `for` loop"))
 }
 
 impl Evaluator<'_> {
@@ -36,10 +94,10 @@ impl Evaluator<'_> {
             return Ok(());
         }
         let message = format!(
-            "the program is still running after {} steps",
+            "this takes the program past its limit of {} steps",
             self.settings.max_steps
         );
-        Err(Error::new(ErrorKind::Limit, message).help("check that each loop ends"))
+        Err(Error::new(ErrorKind::Limit, message).help("check the sizes, and that each loop ends"))
     }
 
     /// Counts the work of an operation that gave `item`.
@@ -52,20 +110,74 @@ impl Evaluator<'_> {
             Item::Uniform(value) => self
                 .spend(value.len())
                 .and_then(|()| self.record(usize::from(!value.is_known())))?,
-            Item::Varying(varying) => self.spend(varying.entries.len() * self.scope().count)?,
+            Item::Varying(_) => {
+                self.spend(item.len() * (CALL_COST + self.scope().count))?;
+                self.record(item.entries().filter(|entry| !entry.is_constant()).count())?;
+            }
         }
         Ok(item)
+    }
+
+    /// The most entries that one of `items` has over all lanes.
+    pub(super) fn entries_in(&self, items: &[Item]) -> usize {
+        let entries = |item: &Item| match item {
+            Item::Uniform(value) => value.len(),
+            Item::Varying(_) => item.len() * self.scope().count,
+        };
+        items.iter().map(entries).max().unwrap_or(0)
+    }
+
+    /// Counts a variable of so many `entries`, which has just been declared.
+    pub(super) fn hold(&mut self, entries: usize) -> Result<()> {
+        self.budget.uncounted_entries += entries;
+        if self.budget.uncounted_entries < RECOUNT_ENTRIES {
+            return Ok(());
+        }
+        self.budget.uncounted_entries = 0;
+        // The data take the first slots, and an argument shares its entries with the caller.
+        let (data, mut seen) = (self.unit.tree.data.len(), FxHashSet::default());
+        let mut held = 0;
+        for (address, variable) in self.variables.iter().enumerate() {
+            let entries = match &variable.item {
+                Item::Uniform(Value::Container(own)) if !seen.insert(Arc::as_ptr(own)) => 0,
+                Item::Uniform(value) => value.total_len(),
+                item => item.len() * self.scopes.get(variable.owner).map_or(1, |own| own.count),
+            };
+            held += if address < data { 0 } else { entries };
+        }
+        if held <= MAX_HELD_ENTRIES {
+            return Ok(());
+        }
+        let message = format!(
+            "with this variable the program holds {held} entries, which is past the limit of {MAX_HELD_ENTRIES}"
+        );
+        Err(Error::new(ErrorKind::Limit, message).help("check the sizes"))
+    }
+
+    /// Counts so many more `entries` in each draw.
+    pub(super) fn report_entries(&mut self, entries: usize) -> Result<()> {
+        self.budget.draw_entries += entries;
+        if self.budget.draw_entries <= MAX_DRAW_ENTRIES {
+            return Ok(());
+        }
+        let message = format!(
+            "with this variable a draw has {} entries, which is past the limit of {MAX_DRAW_ENTRIES}",
+            self.budget.draw_entries
+        );
+        Err(Error::new(ErrorKind::Limit, message)
+            .help("check the sizes, and declare what need not be reported inside braces"))
     }
 
     /// Counts `operations` that stay in the graph.
     #[inline]
     pub(super) fn record(&mut self, operations: usize) -> Result<()> {
         self.budget.operations += operations;
-        if self.budget.operations <= MAX_OPERATIONS {
+        let limit = self.settings.max_operations;
+        if self.budget.operations <= limit {
             return Ok(());
         }
         let message =
-            format!("the model takes more than {MAX_OPERATIONS} separate operations on parameters");
+            format!("the model takes more than {limit} separate operations on parameters");
         Err(Error::new(ErrorKind::Limit, message).help(
             "a loop whose iterations do not depend on each other counts once, however long it is",
         ))
@@ -92,6 +204,7 @@ impl Evaluator<'_> {
         &mut self,
         run: impl FnOnce(&mut Self) -> Result<T> + Send,
     ) -> Result<T> {
+        self.spend(THREAD_COST)?;
         self.budget.has_deep_stack = true;
         let result = std::thread::scope(|scope| {
             let builder = std::thread::Builder::new().stack_size(DEEP_STACK_BYTES);

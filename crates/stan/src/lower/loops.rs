@@ -9,6 +9,7 @@ use super::branch::{Exit, Flow};
 use super::classes::Classes;
 use super::effects::LoopPlan;
 use super::item::{Item, common, known, no_lane_form};
+use super::limits::allow_turn;
 use super::selection::{Subscript, SubscriptKind};
 use crate::check::tree::{Expression, ExpressionKind, Slot, Statement};
 use crate::error::{Error, Result};
@@ -29,6 +30,8 @@ const MAX_REFINEMENTS: usize = 4;
 const MAX_LANES: usize = 1 << 25;
 /// Lanes that wait for the longest of their inner loops may cost this many times their work.
 const MAX_IDLE_RATIO: usize = 32;
+/// A trace runs every turn of a loop that a draw may leave early. A longer one is better interpreted.
+const MAX_TRACED_TRIALS: usize = 32;
 
 /// A `for` loop with its bounds evaluated.
 #[derive(Clone)]
@@ -110,7 +113,8 @@ impl<'p> Evaluator<'p> {
         condition: &'p Expression,
         body: &'p Statement,
     ) -> Result<Flow> {
-        let flow = self.repeat(usize::MAX, |this, _| {
+        let flow = self.repeat(usize::MAX, |this, turn| {
+            allow_turn(turn)?;
             let holds = this.column(condition)?;
             known(&holds).map_err(|error| error.at(condition.span))?;
             let flow = this.branch(&holds, |this, holds| match holds {
@@ -189,6 +193,11 @@ impl<'p> Evaluator<'p> {
         for number in 0..steps {
             flow = match &flow {
                 Flow::All(Exit::Next) => step(self, number)?,
+                Flow::Mixed(codes)
+                    if !codes.is_constant() && steps > MAX_TRACED_TRIALS && self.is_tracing() =>
+                {
+                    return Err(Error::not_known());
+                }
                 Flow::Mixed(codes)
                     if codes
                         .values()
@@ -302,7 +311,7 @@ impl<'p> Evaluator<'p> {
         };
         self.spend(total)?;
         let (parents, counter) = this_loop.lanes(self.scope().count, total)?;
-        let (terms, generator) = (self.terms.len(), self.generator.clone());
+        let (terms, checks, stream) = (self.terms.len(), self.checks.len(), self.stream.clone());
         let enclosing_loop = std::mem::replace(&mut self.enclosing_loop, this_loop.span);
         self.scopes.push(self.expansion(Arc::new(parents), watch));
         let outcome = self.privatize(plan).and_then(|originals| {
@@ -323,7 +332,8 @@ impl<'p> Evaluator<'p> {
             return outcome;
         }
         self.terms.truncate(terms);
-        (self.generator, self.blamed) = (generator, None);
+        self.checks.truncate(checks);
+        (self.stream, self.blamed) = (stream, None);
         Ok(None)
     }
 }

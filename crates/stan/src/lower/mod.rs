@@ -1,16 +1,19 @@
 //! The evaluator, which runs a checked program as far as the data allow and records the rest.
 //!
 //! Integers are known, and reals are [`Expr`]s, which fold when they are constant. So one evaluator runs the
-//! transformed data, builds the graph of the model, and runs the generated quantities on each draw.
+//! transformed data, and builds the graphs of the model and of the generated quantities (`trace`).
 //!
 //! A loop runs once for all its iterations where it can, each iteration being one *lane* of every column (`loops`,
 //! `dependence`, `classes`). In a recurrence, whatever stands outside the chain still does (`lookahead`). A condition
 //! on data splits the lanes, and one on parameters runs both sides under a *mask* (`branch`). A statement whose very
 //! course depends on parameters runs anew at each evaluation (`dynamic`).
 
+mod attempt;
 mod branch;
 mod builtin;
 mod call;
+mod checks;
+mod choice;
 mod claims;
 mod classes;
 mod constraint;
@@ -34,6 +37,7 @@ mod operators;
 mod outputs;
 mod prepare;
 mod read;
+mod replay;
 mod report;
 mod roles;
 mod scope;
@@ -43,24 +47,28 @@ mod summaries;
 mod term;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod truncation;
 mod usage;
 mod walk;
+mod warnings;
 mod write;
 
 use std::sync::Arc;
 
-use drawmill_model::{Expr, Generator, Term};
+use drawmill_model::{Expr, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use new_data::NewData;
 pub use prepare::{Prepared, prepare};
 
-use crate::check::tree::{Program, Slot, Statement, StatementKind};
+use crate::check::tree::{Program, Report, Slot, Statement, StatementKind};
+use crate::functions::Stream;
 use crate::source::{Source, Span};
 use crate::value::Value;
 
 use call::ActiveCall;
+use checks::Check;
 use dependence::Privacy;
 use dynamic::Decisions;
 use effects::LoopPlan;
@@ -78,6 +86,10 @@ pub struct Unit {
     tree: Program,
     plans: FxHashMap<Span, LoopPlan>,
     roles: Roles,
+    /// Whether the model or a function holds a `fatal_error`.
+    can_stop: bool,
+    /// Whether the generated quantities or a function hold a `print`, which must run once on each draw.
+    can_print: bool,
 }
 
 impl Unit {
@@ -88,7 +100,11 @@ impl Unit {
             let kind = StatementKind::Block(std::mem::take(&mut tree.model));
             tree.model.push(Statement { kind, span });
         }
+        let bodies = || tree.functions.iter().map(|function| &function.body);
+        let model = tree.transformed_parameters.iter().chain(&tree.model);
         Self {
+            can_stop: report::holds(bodies().chain(model), Report::FatalError),
+            can_print: report::holds(bodies().chain(&tree.generated_quantities), Report::Print),
             plans: effects::plan_loops(&tree),
             roles: Roles::new(&source, &tree),
             source,
@@ -102,14 +118,19 @@ impl Unit {
 pub struct Settings {
     /// Whether loops may run as lanes. Tests turn it off to compare.
     pub lanes: bool,
+    /// Whether the generated quantities may be compiled. Tests turn it off to compare.
+    pub traces: bool,
     pub max_steps: usize,
+    pub max_operations: usize,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
             lanes: true,
+            traces: true,
             max_steps: limits::MAX_STEPS,
+            max_operations: limits::MAX_OPERATIONS,
         }
     }
 }
@@ -154,9 +175,12 @@ struct Evaluator<'p> {
     observer: Option<Box<Observer>>,
     /// Present in a run for new data, and in the run on the original data that precedes it.
     summaries: Option<Summaries>,
+    checks: Vec<Check>,
+    /// Each is zero unless a `fatal_error` may be reached.
+    alarms: Vec<Expr>,
 
     labels: FxHashMap<Span, Arc<str>>,
-    generator: Option<Generator>,
+    stream: Option<Stream>,
     /// The lines that `print` has written, if they are kept for later and not sent at once.
     printed: Option<String>,
     decisions: Decisions,
@@ -189,7 +213,9 @@ impl<'p> Evaluator<'p> {
             observer: None,
             summaries: None,
             labels: FxHashMap::default(),
-            generator: None,
+            checks: Vec::new(),
+            alarms: Vec::new(),
+            stream: None,
             printed: None,
             decisions: Decisions::Free,
             enclosing_loop: Span::default(),
@@ -199,6 +225,12 @@ impl<'p> Evaluator<'p> {
 
             lookahead: None,
         }
+    }
+
+    /// Whether this is the one run that records the generated quantities.
+    #[inline]
+    fn is_tracing(&self) -> bool {
+        matches!(self.stream, Some(Stream::Traced { .. }))
     }
 
     /// Starts the life of the variable at `address`, in the running scope.

@@ -1,4 +1,4 @@
-//! A short way through scalar code where all is known, as in a recurrence in the generated quantities.
+//! A short way through scalar code where all is known, as in a recurrence in the transformed data.
 
 use drawmill_model::Expr;
 use smallvec::SmallVec;
@@ -8,14 +8,15 @@ use super::item::Item;
 use super::selection::{place_of, position};
 use crate::check::tree::{Base, BinaryOperator, Expression, ExpressionKind, Index, Place, Step};
 use crate::error::{Error, Result};
+use crate::functions::Stream;
 use crate::functions::operators::{on_ints, on_reals};
 use crate::value::{Element, Value};
 
 impl<'p> Evaluator<'p> {
-    /// Whether every scalar is one known number. Only the blocks in which all is known have a generator.
+    /// Whether every scalar is one known number. Only the blocks in which all is known have a live stream.
     #[inline]
     pub(super) fn is_numeric(&self) -> bool {
-        self.generator.is_some() && self.depth() == 0
+        matches!(self.stream, Some(Stream::Live(_))) && self.depth() == 0
     }
 
     /// The value of an `int` or a `real`.
@@ -33,7 +34,7 @@ impl<'p> Evaluator<'p> {
         if let Some(item) = self.foreseen(scalar) {
             return number_in(&item);
         }
-        self.budget.nesting += 1;
+        self.budget.descend();
         let number = match &scalar.kind {
             ExpressionKind::Promote(operand) => self.number(operand),
             ExpressionKind::Binary(operator, operands)

@@ -14,6 +14,8 @@ use crate::value::Value;
 /// Stan's default relative tolerance, absolute tolerance and most steps, by the solver that the program names.
 const RUNGE_KUTTA_CONTROLS: [f64; 3] = [1e-6, 1e-6, 1e6];
 const MULTISTEP_CONTROLS: [f64; 3] = [1e-10, 1e-10, 1e8];
+/// The least work of compiling and solving a system, in entries of arithmetic.
+const SOLVER_COST: usize = 50_000;
 const ADAMS: [&str; 2] = ["ode_adams", "integrate_ode_adams"];
 
 impl<'p> Evaluator<'p> {
@@ -45,6 +47,9 @@ impl<'p> Evaluator<'p> {
         if ode.stiff {
             system = system.stiff();
         }
+        if self.is_tracing() {
+            system = system.without_gradient();
+        }
         let [relative, absolute, steps] = match &ode.controls {
             Some([relative, absolute, steps]) => [
                 self.control(relative)?,
@@ -68,12 +73,11 @@ impl<'p> Evaluator<'p> {
             initial_time.column(),
             times.column(),
         );
-        self.spend(solution.entries().len())?;
-        Value::new(
-            initial_state.shape().array(times.len()),
-            solution.into_entries(),
-        )
-        .map(Item::Uniform)
+        self.spend(SOLVER_COST + solution.entries().len())?;
+        let shape = initial_state.shape().array(times.len());
+        let solution = Item::Uniform(Value::new(shape, solution.into_entries())?);
+        self.check(span, &solution);
+        Ok(solution)
     }
 
     /// The system's derivative. Where the function rejects it is not finite, which stops the solver.
@@ -87,9 +91,13 @@ impl<'p> Evaluator<'p> {
         let states = arguments[1].len();
         let scopes = std::mem::replace(&mut self.scopes, vec![super::Scope::root()]);
         let decisions = std::mem::replace(&mut self.decisions, Decisions::Free);
-        let (terms, generator) = (self.terms.len(), self.generator.take());
+        let (terms, stream) = (self.terms.len(), self.stream.take());
+        let (checks, alarms) = (self.checks.len(), self.alarms.len());
         let slope = self.apply(span, Callee::User(ode.function), arguments);
-        (self.scopes, self.decisions, self.generator) = (scopes, decisions, generator);
+        (self.scopes, self.decisions, self.stream) = (scopes, decisions, stream);
+        let slopes = slope.iter().flat_map(Item::as_uniform).map(Value::column);
+        self.settle_checks(checks, &slopes.collect::<Vec<_>>());
+        self.alarms.truncate(alarms);
         let rejections: Expr = self
             .terms
             .drain(terms..)

@@ -4,6 +4,7 @@ use drawmill_model::{Domain, Expr, Matrix};
 
 use super::Evaluator;
 use super::item::{Item, known, no_lane_form};
+use super::limits::{CALL_COST, product_cost};
 use super::scope::allow_area;
 use super::selection::{SubscriptKind, position};
 use crate::check::tree::{
@@ -86,6 +87,7 @@ impl<'p> Evaluator<'p> {
         let operands = [self.evaluate(left)?, self.evaluate(right)?];
         let result = match &operands {
             [Item::Uniform(left), Item::Uniform(right)] => {
+                self.spend(cost(operator, left.shape(), right.shape()))?;
                 operators::binary(operator, left, right).map(Item::Uniform)
             }
             _ => self.binary_in_lanes(operator, &operands),
@@ -116,6 +118,7 @@ impl<'p> Evaluator<'p> {
         ty: &Type,
     ) -> Result<Item> {
         let (on_integers, gives_integer) = (left.ty.base == Base::Int, ty.base == Base::Int);
+        let span = left.span.to(right.span);
         let (left, right) = (self.column(left)?, self.column(right)?);
         let result = match (left.value(), right.value()) {
             (Some(left), Some(right)) if on_integers => {
@@ -125,7 +128,8 @@ impl<'p> Evaluator<'p> {
                     right as i32,
                 )?)));
             }
-            _ if on_integers => Item::scalar(Element::Int, on_int_columns(operator, &left, &right)),
+            _ if on_integers => Item::scalar(Element::Int, on_int_columns(operator, &left, &right))
+                .inspect(|result| self.check(span, result)),
             _ if gives_integer => {
                 self.decide(|_| Item::scalar(Element::Int, on_reals(operator, &left, &right)))
             }
@@ -222,6 +226,20 @@ impl<'p> Evaluator<'p> {
         self.spend(columns * product.len())?;
         Item::scalar(Element::Real, product).map(Some)
     }
+}
+
+/// The work of an operator on containers beyond that of writing its result, in entries of arithmetic.
+fn cost(operator: BinaryOperator, left: &Shape, right: &Shape) -> usize {
+    use BinaryOperator::{Divide, LeftDivide, Multiply};
+    let ((rows, inner), (_, columns)) = (left.rows_and_columns(), right.rows_and_columns());
+    CALL_COST
+        + match operator {
+            _ if left.is_scalar() || right.is_scalar() => 0,
+            Multiply => product_cost(rows, inner, columns).max(left.len()),
+            LeftDivide => product_cost(rows, inner, inner.max(columns)),
+            Divide => product_cost(rows.max(inner), inner, columns),
+            _ => 0,
+        }
 }
 
 /// The sum of products of columns over lanes. Data times scalars becomes one matrix product.

@@ -29,6 +29,8 @@ impl<'p> Evaluator<'p> {
             .at(self.unit.tree.variables[declaration.slot].span)
             .help("declare an array for each field"));
         }
+        self.report_entries(value.total_len())
+            .map_err(|error| error.at(self.unit.tree.variables[declaration.slot].span))?;
         let mut layouts = Vec::new();
         for (Leaf { name, ty }, value) in self.leaves(declaration).into_iter().zip(value.leaves()) {
             let levels = |size: &Expression| match self.extent(size) {
@@ -65,7 +67,7 @@ impl<'p> Evaluator<'p> {
         })
     }
 
-    fn needs_only_data(&self, expression: &Expression) -> bool {
+    pub(super) fn needs_only_data(&self, expression: &Expression) -> bool {
         let mut only_data = true;
         walk(Node::Expression(expression), &mut |node| {
             if let Node::Expression(Expression {

@@ -43,8 +43,14 @@ impl<'p> Evaluator<'p> {
         indices: &'p [Index],
     ) -> Result<Item> {
         if let ExpressionKind::Variable(slot) = container.kind {
-            let subscripts = self.subscripts(indices)?;
-            return self.subscript_variable(self.base + slot, &subscripts);
+            let (address, mut subscripts) = (self.base + slot, self.subscripts(indices)?);
+            if !self.is_tracing() {
+                return self.subscript_variable(address, &subscripts);
+            }
+            let sizes = self.variables[address].item.shape().sizes.clone();
+            return self.choose(&sizes, &mut subscripts, &|this, subscripts| {
+                this.subscript_variable(address, subscripts)
+            });
         }
         let item = self.evaluate(container)?;
         let subscripts = self.subscripts(indices)?;

@@ -5,7 +5,8 @@ use std::io::Write as _;
 
 use super::Evaluator;
 use super::item::no_lane_form;
-use crate::check::tree::{Base, Printable, Report, Type};
+use super::walk::{Node, walk};
+use crate::check::tree::{Base, Printable, Report, Statement, StatementKind, Type};
 use crate::error::{Error, ErrorKind, Result};
 use crate::source::{Location, Source, Span};
 use crate::value::Value;
@@ -18,6 +19,9 @@ impl<'p> Evaluator<'p> {
         pieces: &'p [Printable],
     ) -> Result<()> {
         self.rejection = (report != Report::Print).then_some(span);
+        if let (Report::FatalError, Some(mask)) = (report, &self.scope().mask) {
+            self.alarms.push(mask.clone());
+        }
         if self.in_lanes() {
             if report == Report::Print || self.scope().mask.is_none() {
                 return Err(no_lane_form());
@@ -55,6 +59,8 @@ impl<'p> Evaluator<'p> {
                 Printable::Text(piece) => text += piece,
                 Printable::Value(expression) => {
                     let value = self.evaluate(expression)?.into_uniform()?;
+                    // Writing is slow beside arithmetic, and an endless loop should not fill the disk.
+                    self.spend(value.shape().extent() * COST_PER_NUMBER)?;
                     show(
                         &value,
                         &expression.ty,
@@ -65,15 +71,28 @@ impl<'p> Evaluator<'p> {
                 }
             }
         }
-        // Writing is slow beside arithmetic, and an endless loop should not fill the disk.
         self.spend(PRINT_COST + text.len() * COST_PER_BYTE)?;
         Ok(text)
     }
 }
 
-/// The work of writing a line and each of its bytes, in entries of arithmetic.
-const PRINT_COST: usize = 400;
-const COST_PER_BYTE: usize = 20;
+/// The work of writing a line, a number and a byte, in entries of arithmetic.
+const PRINT_COST: usize = 4000;
+const COST_PER_NUMBER: usize = 400;
+const COST_PER_BYTE: usize = 100;
+
+/// Whether `statements` hold a report of this kind.
+pub fn holds<'p>(statements: impl Iterator<Item = &'p Statement>, kind: Report) -> bool {
+    let mut found = false;
+    for statement in statements {
+        walk(Node::Statement(statement), &mut |node| {
+            if let Node::Statement(statement) = node {
+                found |= matches!(statement.kind, StatementKind::Report(own, _) if own == kind);
+            }
+        });
+    }
+    found
+}
 
 /// Writes to standard error. A closed stream is no reason to stop a run.
 pub fn send(text: &str) {

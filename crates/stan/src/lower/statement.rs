@@ -9,6 +9,8 @@ use crate::value::Value;
 
 impl<'p> Evaluator<'p> {
     pub(super) fn execute(&mut self, statement: &'p Statement) -> Result<Flow> {
+        #[cfg(test)]
+        super::tests::EXECUTED.set(super::tests::EXECUTED.get() + 1);
         self.budget.nesting += 1;
         let flow = self.spend(0).and_then(|()| self.dispatch(statement));
         self.budget.nesting -= 1;

@@ -101,6 +101,11 @@ impl<'p> Evaluator<'p> {
         truncation: Option<&'p Truncation>,
     ) -> Result<Density> {
         let arguments = self.evaluate_all(&call.arguments)?;
+        if let Callee::Distribution(distribution, form) = call.callee
+            && arguments.iter().any(|argument| argument.len() == 0)
+        {
+            self.check_distribution(span, (distribution, form), &arguments, None);
+        }
         let bounds = match truncation {
             Some(truncation) => Some([
                 self.optional(&truncation.lower)?,

@@ -251,7 +251,7 @@ impl<'s> Parser<'s> {
         if height > MAX_HEIGHT {
             return Err(Error::new(
                 ErrorKind::Limit,
-                format!("this expression chains over {MAX_HEIGHT} operations"),
+                format!("this expression passes the limit of {MAX_HEIGHT} chained operations"),
             )
             .at(self.previous())
             .help("split it over several statements, or use a loop or a vector"));

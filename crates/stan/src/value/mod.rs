@@ -132,6 +132,14 @@ impl Value {
         self.shape().len()
     }
 
+    /// The same, with those of all fields of a tuple.
+    pub fn total_len(&self) -> usize {
+        match self {
+            Self::Tuple(fields) => fields.iter().map(Self::total_len).sum(),
+            leaf => leaf.len(),
+        }
+    }
+
     /// All entries in storage order. To read a few, [`at`](Self::at), [`slice`](Self::slice) and
     /// [`pick`](Self::pick) are cheaper: their cost does not depend on the rest.
     #[inline]

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::error::{Error, ErrorKind, Result};
 
 /// The most entries that one value may have. They take 2 GiB.
-pub const MAX_ENTRIES: usize = 1 << 28;
+pub const MAX_ENTRIES: usize = (1 << 28) / crate::LIMIT_DIVISOR;
 
 /// One number for each dimension.
 pub type Sizes = SmallVec<[usize; 4]>;
@@ -70,10 +70,16 @@ impl Shape {
             .fold(1, |len, &size| len.saturating_mul(size))
     }
 
+    /// The number of entries, or if there are none then of the empty parts, which take time to visit all the same.
+    pub fn extent(&self) -> usize {
+        let leading = self.sizes.iter().take_while(|&&size| size > 0);
+        leading.fold(1, |len, &size| len.saturating_mul(size))
+    }
+
     /// The number of entries, if it is within [`MAX_ENTRIES`]. Ask before allocating for sizes that a user chose.
     pub fn checked_len(&self) -> Result<usize> {
-        match self.len() {
-            len if len <= MAX_ENTRIES => Ok(len),
+        match self.extent() {
+            ..=MAX_ENTRIES => Ok(self.len()),
             _ => {
                 let message =
                     format!("`{self}` is past the limit of {MAX_ENTRIES} entries in one value");

@@ -16,7 +16,10 @@ family! {
     /// The uniform distribution.
     Uniform(lower: FINITE, upper: FINITE) as "uniform" on Domain::NUMBER;
     limits = [lower.clone(), upper.clone()];
-    density(x) = only_where(at_least(x, lower) * at_least(upper, x), -width(lower, upper).ln());
+    density(x) = {
+        let width = width(lower, upper);
+        only_where(at_least(x, lower) * at_least(upper, x), -width.ln()).upholding(&width)
+    };
     tail(tail, x) = flat_tail(tail, x - lower, upper - x, &width(lower, upper));
     draw(generator) = if lower < upper { lower + (upper - lower) * random::uniform(generator) } else { f64::NAN };
 }

@@ -51,6 +51,16 @@ impl Family {
         self.parameters
     }
 
+    /// `variate`, checked as the density checks it.
+    pub fn check_variate(&self, variate: &Expr) -> Expr {
+        variate.require(self.variate, self.variate_name)
+    }
+
+    /// Whether the support depends on the arguments, which must then also fit together.
+    pub fn has_limits(&self) -> bool {
+        self.limits.is_some()
+    }
+
     /// The distribution with these arguments.
     ///
     /// # Panics

@@ -200,7 +200,7 @@ impl Distribution for Univariate {
     }
 
     fn log_density(&self, variate: &Expr) -> Expr {
-        let x = variate.require(self.family.variate, self.family.variate_name);
+        let x = self.family.check_variate(variate);
         let log_density = self.over_rows(&x, self.family.log_density);
         let checked = self.arguments.iter().chain([&x]);
         checked.fold(log_density, Expr::upholding)

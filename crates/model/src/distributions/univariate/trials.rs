@@ -102,7 +102,10 @@ family! {
     /// Each whole number from `lower` to `upper`, equally likely.
     DiscreteRange(lower: WHOLE, upper: WHOLE) as "discrete_range" on Domain::WHOLE;
     limits = [lower.clone(), upper.clone()];
-    density(x) = only_where(at_least(x, lower) * at_least(upper, x), -range_size(lower, upper).ln());
+    density(x) = {
+        let size = range_size(lower, upper);
+        only_where(at_least(x, lower) * at_least(upper, x), -size.ln()).upholding(&size)
+    };
     tail(tail, x) = flat_tail(tail, x - lower + 1.0, upper - x, &range_size(lower, upper));
     draw(generator) = if lower <= upper { lower + ((upper - lower + 1.0) * random::uniform(generator)).floor() } else { f64::NAN };
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use drawmill_model::{Expr, Generator, evaluate, gradient};
 use rand::SeedableRng;
 
-use super::{Distribution, Form, builtins, is_left_out, operators};
+use super::{Distribution, Form, Stream, builtins, is_left_out, operators};
 use crate::check::check;
 use crate::check::tree::{
     BinaryOperator, Callee, Expression, ExpressionKind, Printable, StatementKind, Type,
@@ -24,7 +24,7 @@ struct Calculator {
     symbolic: bool,
     unknowns: Vec<(Expr, [f64; 1])>,
     variables: Vec<Value>,
-    generator: Generator,
+    stream: Stream,
 }
 
 impl Calculator {
@@ -33,7 +33,7 @@ impl Calculator {
             symbolic,
             unknowns: Vec::new(),
             variables: Vec::new(),
-            generator: Generator::seed_from_u64(1),
+            stream: Stream::Live(Generator::seed_from_u64(1)),
         }
     }
 
@@ -112,7 +112,7 @@ impl Calculator {
                 match call.callee {
                     Callee::Builtin(builtin) => builtin.call(&arguments),
                     Callee::Distribution(distribution, Form::Rng) => {
-                        distribution.draw(&arguments, &mut self.generator)
+                        distribution.draw(&arguments, &mut self.stream)
                     }
                     Callee::Distribution(distribution, form) => distribution.call(form, &arguments),
                     Callee::User(_) => unreachable!(),

@@ -1,5 +1,6 @@
 //! Whole programs, from text to log density and draws.
 
+mod checks;
 mod conditions;
 mod data;
 mod densities;
@@ -9,6 +10,9 @@ mod language;
 mod loops;
 mod random_programs;
 mod roles;
+mod traces;
+
+use std::cell::Cell;
 
 use drawmill_formats::Data;
 use drawmill_model::{Generator, LogDensity, Model};
@@ -37,6 +41,11 @@ const POINTS: [[f64; 10]; 3] = [
     ],
 ];
 
+thread_local! {
+    /// How many statements this thread has interpreted.
+    pub static EXECUTED: Cell<usize> = const { Cell::new(0) };
+}
+
 fn program(text: &str) -> Program {
     Program::from_text("test.stan", text).unwrap_or_else(|error| panic!("{error}"))
 }
@@ -55,6 +64,13 @@ fn try_model(text: &str, data: &Data, lanes: bool) -> Result<Model, Error> {
 
 fn model(text: &str) -> Model {
     try_model(text, &Data::new(), true).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// A model whose generated quantities are not compiled.
+fn interpreted(text: &str) -> Model {
+    let mut program = program(text);
+    program.settings.traces = false;
+    program.model(&Data::new()).unwrap()
 }
 
 fn failure(text: &str) -> Error {

@@ -152,7 +152,7 @@ fn random_loops_give_what_they_give_on_numbers() {
             writer.for_loop(1 + seed as usize % 3)
         );
         agreed("", &statements);
-        // Generated quantities take a shorter way through scalars.
+        // Generated quantities are traced, or else take a shorter way through scalars.
         let (statements, point) = (statements.replace("target +=", "total +="), POINTS[0]);
         let text = format!(
             "transformed data {{ {ROWS} }} parameters {{ {PARAMETERS} }} generated quantities {{ real total = 0; {{ {statements} }} }}"
@@ -161,11 +161,9 @@ fn random_loops_give_what_they_give_on_numbers() {
             "",
             &format!("real total = 0; {statements} target += total;"),
         )(&point);
-        assert_close(
-            try_draw(&model(&text), &point, 1).unwrap()[point.len()],
-            expected,
-            1e-11,
-            &statements,
-        );
+        for model in [model(&text), interpreted(&text)] {
+            let found = try_draw(&model, &point, 1).unwrap()[point.len()];
+            assert_close(found, expected, 1e-11, &statements);
+        }
     }
 }
