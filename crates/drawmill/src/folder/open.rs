@@ -114,7 +114,9 @@ impl SavedFit {
         let folder = self.provenance.folder.as_deref();
         let data = folder.map(SavedRun::data).transpose()?;
         let data: BoundData = data.unwrap_or_default();
-        Ok(formats::export_zarr(path, self.table(), &data)?)
+        let mut table = self.table().clone();
+        self.add_replicates(&mut table, &data);
+        Ok(formats::export_zarr(path, &table, &data)?)
     }
 
     /// Writes all chains to one new CSV file, for R's posterior package.

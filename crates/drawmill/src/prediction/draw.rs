@@ -1,5 +1,6 @@
 //! One predictive draw for each draw of the parameters.
 
+use drawmill_diagnostics::text::sentence;
 use drawmill_diagnostics::{Problem, ProblemKind, Verdict};
 use drawmill_formats::{Block, Chain, DrawTable, Kind, Variable};
 use drawmill_model::{Generator, Layout, Model};
@@ -42,21 +43,8 @@ pub(super) enum Target {
 type Drawn = (Vec<Chain<'static>>, usize, Option<String>);
 
 impl Target {
-    /// The generated quantities of a model whose outcomes cannot be drawn for the reason in `error`.
-    pub fn generated(model: &Model, error: Error, notes: &mut Vec<String>) -> Result<Self, Error> {
-        match (error, generated_layouts(model).len()) {
-            (Error::CannotSimulate { place, cause }, 0) => {
-                let way_out = "draw what is to be predicted in the generated quantities";
-                Err(Error::cannot_simulate(place, format!("{cause}; {way_out}")))
-            }
-            (error, 0) => Err(error),
-            (error, count) => {
-                notes.push(format!(
-                    "These are the generated quantities, because: {error}."
-                ));
-                Ok(Self::Generated(model.clone(), (0..count).collect()))
-            }
-        }
+    pub fn generated(model: &Model) -> Self {
+        Self::Generated(model.clone(), (0..generated_layouts(model).len()).collect())
     }
 
     fn layouts(&self) -> Vec<&Layout> {
@@ -126,6 +114,33 @@ impl Target {
             is_generated,
             notes: Vec::new(),
         })
+    }
+}
+
+/// The note that generated quantities stand in for outcomes that met this `refusal`. They cannot if
+/// they draw no random number, as when they only turn parameters to another scale.
+pub(super) fn stand_in(
+    model: &Model,
+    refusal: Error,
+    points: &Points,
+    generator: &Generator,
+) -> Result<String, Error> {
+    /// A draw may be under a condition, or fail before it is made.
+    const TRIES: usize = 10;
+    let (mut draw, mut advanced) = (generate(model, &[]), generator.clone());
+    points
+        .some(TRIES)
+        .for_each(|it| _ = draw(it, &mut advanced, &mut []));
+    match refusal {
+        _ if advanced != *generator => Ok(format!(
+            "These are the generated quantities. {}",
+            sentence(refusal)
+        )),
+        Error::CannotSimulate { place, cause } => {
+            let way_out = "draw what is to be predicted in the generated quantities";
+            Err(Error::cannot_simulate(place, format!("{cause}; {way_out}")))
+        }
+        refusal => Err(refusal),
     }
 }
 

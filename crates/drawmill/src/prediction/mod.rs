@@ -2,6 +2,7 @@
 
 mod checks;
 mod draw;
+mod export;
 mod findings;
 mod new_data;
 mod summary;
@@ -10,8 +11,9 @@ mod text;
 use std::ops::Deref;
 
 use drawmill_diagnostics::Verdict;
+use drawmill_diagnostics::text::list;
 use drawmill_formats::Data;
-use drawmill_model::{Generator, Model};
+use drawmill_model::Model;
 use drawmill_stan as stan;
 
 pub use findings::{Coverage, Overlay, PredictiveCheck, StatisticCheck};
@@ -20,7 +22,7 @@ pub use summary::{PredictedEntry, PredictiveSummary};
 use crate::outcomes::{Outcomes, observations};
 use crate::provenance::Purpose;
 use crate::{Error, Posterior, prior};
-use draw::{Points, Target};
+use draw::{Points, Target, stand_in};
 
 /// By default the draws hold no more numbers than this, which take 400 MB.
 const USUAL_VALUES: usize = 50_000_000;
@@ -134,14 +136,21 @@ impl<'a> Predicting<'a> {
             _ => model.clone(),
         };
         let mut notes = new.iter().flat_map(|it| it.notes()).cloned().collect();
-        let mut target = self.target(&predicted, stan, &mut notes)?;
+        let (mut target, refusal) = match self.outcomes(&predicted, &mut notes) {
+            Ok(outcomes) => (Target::Outcomes(outcomes), None),
+            Err(error) => (Target::generated(&predicted), Some(error)),
+        };
         let (points, verdict) = self.points(model, target.width(), seed, &mut notes)?;
         let generator = &mut Purpose::Prediction.generator(seed);
         new_data::check_parameters(model, &predicted, &points)?;
+        if let Some(refusal) = refusal {
+            notes.push(stand_in(&predicted, refusal, &points, generator)?);
+        }
         if let Some(new) = &new {
             new_data::check_rows(new, &mut target, &points, generator, &mut notes)?;
         }
         let mut prediction = target.draw(&points, verdict, generator)?;
+        predicted.check_running()?;
         if matches!(self.design, Design::Model(_)) || new.is_some_and(|it| !it.has_outcomes()) {
             prediction.observed.fill(f64::NAN);
         }
@@ -151,41 +160,28 @@ impl<'a> Predicting<'a> {
         Ok(prediction)
     }
 
-    fn target(
-        &self,
-        model: &Model,
-        stan: Option<&stan::Posterior>,
-        notes: &mut Vec<String>,
-    ) -> Result<Target, Error> {
-        let fed_back = stan.map(stan::Posterior::outcomes_that_predict);
-        let fed_back = fed_back
-            .filter(|it| !it.is_empty())
-            .map(|it| it.join("` and `"));
-        let outcomes = match &fed_back {
-            Some(names) if matches!(self.source, Source::Prior(..)) => {
-                let cause = "it is a predictor as well as an outcome, so its observed values \
-                             would enter a prediction from the prior";
-                Err(Error::cannot_simulate(format!("`{names}`"), cause))
+    /// The outcomes to draw, if they can be drawn rightly.
+    fn outcomes(&self, model: &Model, notes: &mut Vec<String>) -> Result<Outcomes, Error> {
+        let outcomes = outcomes(model)?;
+        let given = &outcomes.observations[0].given;
+        if !given.is_empty() {
+            if let Source::Prior(..) = self.source {
+                let cause = "it is a predictor as well as an outcome, so its observed values would \
+                    enter a prediction from the prior";
+                return Err(Error::cannot_simulate(list(given), cause));
             }
-            _ => outcomes(model),
-        };
-        match outcomes {
-            Ok(outcomes) => {
-                notes.extend(fed_back.map(|names| {
-                    format!(
-                        "`{names}` is a predictor as well as an outcome. Each entry is predicted \
-                         from the observed values of the others, as one step ahead in a series."
-                    )
-                }));
-                let renamed = outcomes.variables.iter().filter(|it| !it.is_data);
-                notes.extend(renamed.map(|it| {
-                    let label = &outcomes.observations[it.source].label;
-                    format!("`{}` is the left side of {label}.", it.layout.name)
-                }));
-                Ok(Target::Outcomes(outcomes))
-            }
-            Err(error) => Target::generated(model, error, notes),
+            notes.push(format!(
+                "The observed values of {} also serve as predictors, so each entry is predicted \
+                 given those, as one step ahead in a series.",
+                list(given)
+            ));
         }
+        let renamed = outcomes.variables.iter().filter(|it| !it.is_data);
+        notes.extend(renamed.map(|it| {
+            let label = &outcomes.observations[it.source].label;
+            format!("`{}` is the left side of {label}.", it.layout.name)
+        }));
+        Ok(outcomes)
     }
 
     /// The parameters to predict from, and the verdict on them.
@@ -217,7 +213,7 @@ impl<'a> Predicting<'a> {
                 Ok((points, it.verdict().clone()))
             }
             Source::Prior(..) => {
-                let generator: &mut Generator = &mut Purpose::Prior.generator(seed);
+                let generator = &mut Purpose::Prior.generator(seed);
                 let drawn = prior::draw(model, draws, 1.0, generator)?;
                 Ok((
                     Points::thinned(&drawn.chains, draws, draws),

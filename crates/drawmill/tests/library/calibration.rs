@@ -9,7 +9,7 @@ use drawmill::stan::Program;
 use drawmill::{Calibration, Conclusion, Data, Error, calibrate, calibrate_stan, sample};
 
 /// Enough for a pass with a handful of quantities.
-const SIMULATIONS: usize = 200;
+const SIMULATIONS: usize = 230;
 
 fn normal_mean() -> Model {
     Model::build(|m| {

@@ -138,7 +138,7 @@ fn text_columns_keep_their_codes_and_an_unseen_label_names_its_line() {
     assert_eq!(first_draw(&predicted("town\n3\n").unwrap(), "y"), [10.0]);
     let message = predicted("town\nOslo\nBodo\n").unwrap_err().to_string();
     assert!(
-        message.starts_with("new.csv, line 3, column `town`"),
+        message.contains("new.csv, line 3, column `town`"),
         "{message}"
     );
     let message = predicted("place\nOslo\n").unwrap_err().to_string();

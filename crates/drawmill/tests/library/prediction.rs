@@ -207,12 +207,14 @@ fn a_likelihood_with_no_sampler_gives_the_generated_quantities_or_is_refused() {
         "y ~ normal(b, 1); y[3] ~ normal(b, 2);",
         "y[2:] ~ normal(b * y[:9], 1);",
     ] {
-        let message = of_ten_rows(own, model, "").unwrap_err().to_string();
+        let message = of_ten_rows(own, model, "real twice = 2 * b;")
+            .unwrap_err()
+            .to_string();
         assert!(
             message.contains("in the generated quantities"),
             "{model}: {message}"
         );
-        let generated = of_ten_rows(own, model, "real next = 3 * b;").unwrap();
+        let generated = of_ten_rows(own, model, "real next = normal_rng(3 * b, tiny);").unwrap();
         assert_eq!(first_draw(&generated, "next"), [6.0], "{model}");
         assert!(generated.is_generated());
     }
@@ -235,7 +237,7 @@ fn a_lagged_outcome_is_predicted_one_step_ahead_and_says_so() {
 
 #[test]
 fn a_draw_that_fails_fails_the_verdict() {
-    let prediction = of_ten_rows("", "y ~ normal(0, x - b + 1e-3 * x[1] - 1);", "").unwrap();
+    let prediction = of_ten_rows("", "y ~ normal(0, x - b);", "").unwrap();
     let verdict = prediction.verdict().to_string();
     assert!(
         verdict.contains("FAIL") && verdict.contains("predictive draws failed"),
@@ -255,7 +257,9 @@ fn counts(values: &[f64]) -> Prediction {
 #[test]
 fn checks_find_extra_zeros_and_spread_and_pass_data_that_fit() {
     let inflated = counts(&[0.0, 0.0, 0.0, 0.0, 7.0, 8.0, 9.0, 8.0]);
-    let text = inflated.checks(0.9).unwrap()[0].to_string();
+    let text = inflated.checks(0.9).unwrap()[0]
+        .findings()
+        .collect::<String>();
     for finding in [
         "more zeros than",
         "vary more than",

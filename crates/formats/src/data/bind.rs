@@ -7,7 +7,7 @@ use super::bound::{BoundData, Origin, Variable, nearest};
 use super::labels::{self, TextColumn};
 use super::supplier::{self, Supplier};
 use super::table::{Column, Contents, Header, Rows};
-use super::{Data, DataError, DataFault, Declaration, Kind, Place};
+use super::{Data, DataError, DataFault, Declaration, Place};
 use crate::{Array, text};
 
 /// With an `original`, these are new data for the same model, whose groups are already known.
@@ -16,7 +16,10 @@ pub(super) fn bind(
     declarations: &[Declaration],
     original: Option<&BoundData>,
 ) -> Result<BoundData, DataError> {
-    check_typed_names(data, declarations)?;
+    check_typed_names(data, declarations).map_err(|error| match original {
+        Some(_) => Place::new(super::rows::SOURCE).error(*error.fault),
+        None => error,
+    })?;
     let headers = (data.tables.iter())
         .map(|table| Header::find(table, declarations))
         .collect::<Result<Vec<_>, _>>()?;
@@ -172,9 +175,7 @@ impl<'a> Binding<'a> {
 
     /// Gives `name` a value if it is a declared integer that has none.
     fn infer(&mut self, name: &str, value: usize, reason: String) {
-        let is_count = |declared: &Declaration| {
-            declared.name == name && declared.kind == Kind::Int && declared.sizes.is_empty()
-        };
+        let is_count = |declared: &Declaration| declared.name == name && declared.is_count();
         if !self.bound.contains(name) && self.declarations.iter().any(is_count) {
             self.bound.set(name, value.into(), Origin::Inferred(reason));
         }

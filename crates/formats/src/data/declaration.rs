@@ -76,6 +76,11 @@ impl Declaration {
         self.upper_name().unwrap_or(&self.name)
     }
 
+    /// Whether it is one integer.
+    pub(crate) fn is_count(&self) -> bool {
+        self.kind == Kind::Int && self.sizes.is_empty()
+    }
+
     pub(crate) fn has_size(&self, name: &str) -> bool {
         self.sizes.iter().any(|size| size.name() == Some(name))
     }

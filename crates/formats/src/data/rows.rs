@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{BoundData, Data, DataError, DataFault, Declaration, Extent};
+use super::{BoundData, Data, DataError, DataFault, Declaration, Extent, Place};
 use crate::Array;
+
+/// What messages call the new data as a whole.
+pub(super) const SOURCE: &str = "the new data";
 
 /// Which rows a data set has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +71,7 @@ impl NewRows {
             return Err(rows.new.absent(wanted.map_or("", |it| &it.name)));
         }
         rows.find_counts(declarations, fixed)?;
+        rows.find_twin_counts(declarations);
         for declaration in declarations {
             rows.find_axis(declaration)?;
         }
@@ -80,8 +84,6 @@ impl NewRows {
         declarations: &[Declaration],
         fixed: impl Fn(&str) -> Option<String>,
     ) -> Result<(), DataError> {
-        let count =
-            |data: &BoundData, size: &str| Some(*data.array(size)?.values().first()? as usize);
         let sizes = || declarations.iter().flat_map(named_sizes);
         for (declaration, axis, size) in sizes() {
             let length = || {
@@ -124,6 +126,19 @@ impl NewRows {
         Ok(())
     }
 
+    /// An integer that changes just as a count of rows does is one too, though it sizes no data.
+    fn find_twin_counts(&mut self, declarations: &[Declaration]) {
+        for Declaration { name, .. } in declarations.iter().filter(|it| it.is_count()) {
+            if let [Some(original), Some(new)] =
+                [&self.original, &self.new].map(|it| count(it, name))
+                && original != new
+                && self.counts.values().any(|&it| it == [original, new])
+            {
+                self.counts.insert(name.clone(), [original, new]);
+            }
+        }
+    }
+
     fn find_axis(&mut self, declaration: &Declaration) -> Result<(), DataError> {
         let name = &declaration.name;
         let mut axes = named_sizes(declaration).filter(|it| self.counts.contains_key(it.2));
@@ -159,7 +174,7 @@ impl NewRows {
     }
 
     fn fault(&self, name: &str, fault: DataFault) -> DataError {
-        super::Place::new("the new data").element(name).error(fault)
+        Place::new(SOURCE).element(name).error(fault)
     }
 
     /// What the user should be told about the reading.
@@ -177,11 +192,13 @@ impl NewRows {
         self.axes.contains_key(name)
     }
 
-    /// The error that the new data lack this variable.
+    /// The error that the new data lack this predictor.
     pub fn absent(&self, name: &str) -> DataError {
-        let mut error = self.new.absent(name);
-        error.place = super::Place::new("the new data");
-        error
+        let hint = "; the model reads it for each row, so give it for the new ones".into();
+        Place::new(SOURCE).error(DataFault::Absent {
+            name: name.into(),
+            hint,
+        })
     }
 
     /// The value of each size that counts rows.
@@ -233,6 +250,10 @@ impl NewRows {
         }
         data
     }
+}
+
+fn count(data: &BoundData, size: &str) -> Option<usize> {
+    Some(*data.array(size)?.values().first()? as usize)
 }
 
 /// The sizes that are bare names, each with its axis.

@@ -28,7 +28,8 @@ const FOLDS_CASE: bool = cfg!(any(target_os = "macos", windows));
 /// Writes a new Zarr store that `arviz.from_zarr` opens.
 ///
 /// Generated quantities named `log_lik...` go to `log_likelihood`, those named `..._rep` or
-/// `..._pred` to `posterior_predictive`, and all other variables to `posterior`.
+/// `..._pred` or like a variable of the data to `posterior_predictive`, and all other variables to
+/// `posterior`.
 pub fn export_zarr(
     path: impl AsRef<Path>,
     table: &DrawTable,
@@ -41,7 +42,7 @@ pub fn export_zarr(
     (names.chain(data.iter().map(|(name, _)| name))).try_for_each(check_name)?;
     let mut store = Store::create(path.as_ref())?;
     for name in ["posterior", "log_likelihood", "posterior_predictive"] {
-        let is_member = |(_, variable): &(usize, &Variable)| group_of(variable) == name;
+        let is_member = |(_, variable): &(usize, &Variable)| group_of(variable, data) == name;
         let members: Vec<_> = table.layout().filter(is_member).collect();
         if !members.is_empty() {
             add_variables(Group::new(&mut store, name)?, table, &members)?;
@@ -62,12 +63,13 @@ fn check_name(name: &str) -> Result<(), FileError> {
     }
 }
 
-fn group_of(variable: &Variable) -> &'static str {
+fn group_of(variable: &Variable, data: &BoundData) -> &'static str {
     let name = &variable.name;
     match variable.block {
         Block::Parameter => "posterior",
         _ if name.starts_with("log_lik") => "log_likelihood",
         Block::Transformed => "posterior",
+        Block::Generated if data.contains(name) => "posterior_predictive",
         _ if PREDICTIVE_ENDINGS.iter().any(|end| name.ends_with(end)) => "posterior_predictive",
         _ => "posterior",
     }

@@ -17,6 +17,8 @@ pub struct Observation {
     pub statement: Statement,
     /// Which data they are, if the front end can tell.
     pub outcome: Option<Outcome>,
+    /// The outcomes whose observed values may have entered the distribution, as a lag does.
+    pub given: Arc<[String]>,
 }
 
 /// The part of a variable that a statement is about.
@@ -92,6 +94,7 @@ impl Claims {
                 label: term.label.clone(),
                 statement,
                 outcome,
+                given: Arc::default(),
             }));
         }
         Ok(observations)

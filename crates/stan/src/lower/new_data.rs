@@ -3,11 +3,11 @@
 use drawmill_formats::{Arrangement, Data, Extent, NewRows};
 use drawmill_model::Model;
 
+use super::Evaluator;
 use super::declare::sizes_of;
 use super::prepare::{declarations, prepare};
 use super::summaries::{Summaries, Tape};
-use super::usage::Usage;
-use super::{Evaluator, Unit};
+use super::usage::{Usage, usages};
 use crate::Posterior;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -32,13 +32,6 @@ pub struct NewData {
 }
 
 impl Posterior {
-    /// The outcomes that may also enter the arguments of a density, or decide which statements run.
-    pub fn outcomes_that_predict(&self) -> Vec<String> {
-        let usages = usages(self.program().unit());
-        let both = usages.filter(|(_, usage)| usage.is_stated && usage.is_predictor);
-        both.map(|(name, _)| name).collect()
-    }
-
     /// The program with the rows and the scalars of `new`, which need not hold the outcomes.
     ///
     /// # Errors
@@ -47,8 +40,12 @@ impl Posterior {
     pub fn with_new_data(&self, new: &Data) -> Result<NewData, Error> {
         let unit = self.program().unit();
         let rows = new_rows(self, new).map_err(|error| error.with_source(&unit.source))?;
-        let absent: Vec<_> = (usages(unit).filter(|(name, _)| !rows.is_given(name))).collect();
-        let is_needed = |usage: &Usage| usage.is_predictor || usage.gives_trials;
+        let absent: Vec<_> =
+            (usages(&unit.tree).filter(|(name, _)| !rows.is_given(name))).collect();
+        // A likelihood with no sampler is not drawn from, so it matters not how it reads its outcomes.
+        let is_drawn = || self.model().observations().is_ok();
+        let is_needed =
+            |it: &Usage| (it.is_predictor || it.gives_trials) && (!it.is_stated || is_drawn());
         match (absent.iter()).find(|(name, usage)| rows.has_rows(name) && is_needed(usage)) {
             Some((name, usage)) if usage.is_stated => return Err(needed_outcome(name, usage)),
             Some((name, _)) => return Err(rows.absent(name).into()),
@@ -146,16 +143,6 @@ impl NewData {
         .map_err(|error| error.with_source(&program.unit().source))?;
         Ok((prepared.model, summaries))
     }
-}
-
-fn usages(unit: &Unit) -> impl Iterator<Item = (String, Usage)> {
-    let tree = &unit.tree;
-    declarations(&tree.data).map(|it| {
-        (
-            tree.variables[it.slot].name.clone(),
-            Usage::of(tree, it.slot),
-        )
-    })
 }
 
 fn new_rows(original: &Posterior, new: &Data) -> Result<NewRows> {

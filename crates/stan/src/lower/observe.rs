@@ -3,6 +3,8 @@
 //! Beside each observed variable stands one of its *tags*. A variate's tags come from indexing that one as the
 //! variate indexes its data, and go with the density's rows to a [`Ledger`].
 
+use std::sync::Arc;
+
 use drawmill_model::{Claims, Expr, Ledger, ModelError, Observation, Pointwise, Role, Statement};
 use rustc_hash::FxHashMap;
 
@@ -12,6 +14,7 @@ use super::claims::{Tagged, outcome};
 use super::expression::Items;
 use super::item::{Item, known, no_lane_form};
 use super::roles::distribution_of;
+use super::usage::usages;
 use crate::check::tree::{
     BinaryOperator, Call, Callee, Expression, ExpressionKind, Index, Slot, Type, UnaryOperator,
 };
@@ -105,7 +108,11 @@ impl<'p> Evaluator<'p> {
     /// The statements about data that the run has noted.
     pub(super) fn observations(&self) -> Result<Vec<Observation>, ModelError> {
         let observer = self.observer.as_ref().expect("the run has been observing");
-        observer.claims.observations(&self.terms)
+        let mut observations = observer.claims.observations(&self.terms)?;
+        let both = usages(&self.unit.tree).filter(|(_, it)| it.is_stated && it.is_predictor);
+        let given: Arc<[String]> = both.map(|(name, _)| name).collect();
+        (observations.iter_mut()).for_each(|it| it.given = given.clone());
+        Ok(observations)
     }
 
     /// Runs a call of a user's function, which can then find the tags of these arguments.

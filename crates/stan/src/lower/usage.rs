@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::builtin::SIZE_QUERIES;
 use super::prepare::declarations;
+use super::roles::distribution_of;
 use super::summaries::is_reduction;
 use super::walk::{Node, walk};
 use crate::check::tree::{
@@ -30,8 +31,19 @@ pub struct Usage {
     pub generated: Vec<String>,
 }
 
+/// Each variable of the data block by name.
+pub fn usages(program: &Program) -> impl Iterator<Item = (String, Usage)> {
+    let usage = |slot: Slot| {
+        (
+            program.variables[slot].name.clone(),
+            Usage::of(program, slot),
+        )
+    };
+    declarations(&program.data).map(move |it| usage(it.slot))
+}
+
 impl Usage {
-    pub fn of(program: &Program, slot: Slot) -> Self {
+    fn of(program: &Program, slot: Slot) -> Self {
         let mut flow = Flow {
             program,
             marked: [(None, slot)].into_iter().collect(),
@@ -207,17 +219,27 @@ impl Flow<'_> {
     fn call(&mut self, call: &Call) -> bool {
         match call.callee {
             Callee::Builtin(builtin) if SIZE_QUERIES.contains(&builtin.name) => false,
-            Callee::User(function) => self.enter(function, call.arguments.iter().enumerate()),
-            Callee::Distribution(distribution, Form::LogDensity) if !self.is_generating => {
-                self.saw_index = false;
-                let is_stated = self.expression(&call.arguments[0]) && !self.saw_index;
-                let is_predictor = self.saw_index | self.any(&call.arguments[1..]);
-                self.usage.is_stated |= is_stated;
-                self.usage.is_predictor |= is_predictor;
-                self.usage.gives_trials |= is_stated && distribution.name().contains("multinomial");
+            _ if !self.is_generating
+                && let Some((family, Form::LogDensity)) =
+                    distribution_of(self.program, call.callee) =>
+            {
+                self.density(family, call);
                 false
             }
+            Callee::User(function) => self.enter(function, call.arguments.iter().enumerate()),
             _ => self.any(&call.arguments),
+        }
+    }
+
+    fn density(&mut self, family: &str, call: &Call) {
+        self.saw_index = false;
+        let is_stated = self.expression(&call.arguments[0]) && !self.saw_index;
+        let is_predictor = self.saw_index | self.any(&call.arguments[1..]);
+        self.usage.is_stated |= is_stated;
+        self.usage.is_predictor |= is_predictor;
+        self.usage.gives_trials |= is_stated && family.contains("multinomial");
+        if let Callee::User(function) = call.callee {
+            self.enter(function, call.arguments.iter().enumerate());
         }
     }
 
