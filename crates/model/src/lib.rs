@@ -32,4 +32,4 @@ pub use model::{
 };
 pub use ode::Ode;
 pub use optimize::{optimize, value_and_gradient};
-pub use program::{Executor, Program};
+pub use program::{Executor, Program, cluster};

@@ -2,6 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
+use serde::{Deserialize, Serialize};
+
 use super::Expr;
 use super::formula::{Formula, specialise};
 
@@ -62,7 +64,7 @@ impl Hash for Special {
 }
 
 /// An operation on arguments `a`, `b` and `c`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Op {
     Add,
     Sub,
@@ -104,7 +106,7 @@ pub(crate) enum Op {
     MulSub,
     /// `c - Weight(a, b)`.
     WeightSub,
-    Special(&'static Special),
+    Special(#[serde(with = "crate::program::cluster::wire::special")] &'static Special),
 }
 
 impl Op {

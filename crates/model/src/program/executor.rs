@@ -6,13 +6,15 @@
 //! never overlap a value that is still to be read, and expressions check their indices when they
 //! are made.
 
+use std::ops::Range;
 use std::slice;
 use std::sync::Arc;
 
-use drawmill_math::lanes::{Instructions, Kernel, Vector, WIDTH};
+use drawmill_math::lanes::{Instructions, Kernel, Vector};
 
 use super::Program;
-use super::instruction::{Address, Block, Scalar, Space, Step, TILE};
+use super::divided::{self, Context};
+use super::instruction::{Address, Block, Scalar, Step, TILE};
 use super::memory::Line;
 use super::tile::Tile;
 use crate::expr::formula::{Formula, specialise};
@@ -35,9 +37,7 @@ impl Executor {
     /// An executor on the given instructions. All of them give the same bits.
     pub fn on(program: Arc<Program>, instructions: Instructions) -> Self {
         let workspace = program.memory.new_workspace();
-        let scratch = (0..program.operations)
-            .map(|_| Scratch::default())
-            .collect();
+        let scratch = (0..program.scratches).map(|_| Scratch::default()).collect();
         Self {
             program,
             instructions,
@@ -53,29 +53,29 @@ impl Executor {
 
     /// The outputs end to end, from the inputs end to end.
     ///
+    /// Idle threads of the current rayon pool help with long columns, and change no bit.
+    ///
     /// # Panics
     ///
     /// If `input` is not as long as the program's inputs together.
     pub fn run(&mut self, input: &[f64]) -> &[f64] {
         let input_len = self.program.input_len;
         self.numbers()[..input_len].copy_from_slice(input);
-        let spaces = Spaces {
-            workspace: self.workspace.as_mut_ptr().cast(),
-            pool: self.program.memory.pool.as_ptr().cast(),
+        let workspace = self.workspace.as_mut_ptr().cast();
+        let context = Context {
+            instructions: self.instructions,
+            workspace,
+            pool: &self.program.memory.pool,
         };
-        self.instructions.run(Run {
-            steps: &self.program.steps,
-            spaces,
-            scratch: &mut self.scratch,
-        });
+        let (steps, scratch) = (&self.program.steps, &mut self.scratch);
+        // SAFETY: the workspace was made for this program, and is borrowed mutably.
+        unsafe { run_steps(steps, 0..usize::MAX, &context, workspace, scratch) };
         let output = self.program.output.clone();
         &self.numbers()[output]
     }
 
     fn numbers(&mut self) -> &mut [f64] {
-        let len = self.workspace.len() * WIDTH;
-        // SAFETY: a `Line` is `WIDTH` numbers and no padding.
-        unsafe { slice::from_raw_parts_mut(self.workspace.as_mut_ptr().cast(), len) }
+        bytemuck::cast_slice_mut(&mut self.workspace)
     }
 }
 
@@ -85,32 +85,55 @@ impl Clone for Executor {
     }
 }
 
-/// The start of a workspace and of the pool of the program that it was made for.
-#[derive(Clone, Copy)]
-pub(super) struct Spaces {
-    workspace: *mut f64,
-    pool: *const f64,
+/// Runs `steps`, with each block confined to the rows in `window`, which starts on a tile.
+///
+/// # Safety
+///
+/// `context` and `own` must be the memory that the steps were emitted for, and nothing else may
+/// use meanwhile what they write.
+#[inline]
+pub(super) unsafe fn run_steps(
+    steps: &[Step],
+    window: Range<usize>,
+    context: &Context,
+    own: *mut f64,
+    scratch: &mut [Scratch],
+) {
+    let pool = context.pool.as_ptr().cast_mut().cast();
+    let starts = &[context.workspace, pool, own];
+    context.instructions.run(Run {
+        steps,
+        window,
+        context,
+        spaces: Spaces { starts, own },
+        scratch,
+    });
 }
 
-impl Spaces {
+#[derive(Clone, Copy)]
+pub(super) struct Spaces<'a> {
+    /// Where each [`Space`](super::instruction::Space) starts.
+    starts: &'a [*mut f64; 3],
+    own: *mut f64,
+}
+
+impl Spaces<'_> {
     #[inline(always)]
     pub fn at(self, address: Address) -> *mut f64 {
-        let base = match address.space {
-            Space::Workspace => self.workspace,
-            Space::Pool => self.pool.cast_mut(),
-        };
-        base.wrapping_add(address.offset as usize)
+        self.starts[address.space as usize].wrapping_add(address.offset as usize)
     }
 
     #[inline(always)]
     pub fn own(self, offset: u32) -> *mut f64 {
-        self.workspace.wrapping_add(offset as usize)
+        self.own.wrapping_add(offset as usize)
     }
 }
 
 struct Run<'a> {
     steps: &'a [Step],
-    spaces: Spaces,
+    window: Range<usize>,
+    context: &'a Context<'a>,
+    spaces: Spaces<'a>,
     scratch: &'a mut [Scratch],
 }
 
@@ -125,7 +148,10 @@ impl Kernel for Run<'_> {
             unsafe {
                 match *step {
                     Step::Scalars(ref scalars) => run_scalars(scalars, spaces),
-                    Step::Block(ref block) => run_block(block, spaces, zero),
+                    Step::Block(ref block) => run_block(block, &self.window, spaces, zero),
+                    Step::Divided { ref block, scratch } => {
+                        divided::run(block, self.context, &mut self.scratch[scratch])
+                    }
                     Step::Copy { from, to, len } => spaces
                         .own(to)
                         .copy_from_nonoverlapping(spaces.at(from), len),
@@ -175,14 +201,15 @@ unsafe fn run_scalars(scalars: &[Scalar], spaces: Spaces) {
 }
 
 #[inline(always)]
-unsafe fn run_block<V: Vector>(block: &Block, spaces: Spaces, zero: V) {
+unsafe fn run_block<V: Vector>(block: &Block, window: &Range<usize>, spaces: Spaces, zero: V) {
     for &(from, to) in &block.splats {
         // SAFETY: `from` is one number and `to` is one vector.
         unsafe { *spaces.own(to).cast() = zero.splat(*spaces.own(from)).to_array() };
     }
-    let mut start = 0;
-    while start < block.rows {
-        let tile = Tile::new(spaces, zero, start, block.rows);
+    let rows = window.start..window.end.min(block.rows);
+    let mut start = rows.start;
+    while start < rows.end {
+        let tile = Tile::new(spaces, zero, start, &rows);
         for instruction in &block.instructions {
             // SAFETY: the tile's rows are among those of the instruction's block.
             unsafe { tile.run(instruction) };

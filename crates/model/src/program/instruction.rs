@@ -2,30 +2,37 @@
 
 use std::sync::Arc;
 
-use crate::expr::{Indices, Op, Operation};
+use serde::{Deserialize, Serialize};
+
+use super::cluster::wire;
+use super::divided::Divided;
+use crate::expr::{Expr, Indices, Op, Operation};
 
 /// Rows in a tile: enough to hide the cost of decoding an instruction, and few enough that some
 /// twenty columns stay in a first-level cache of 32 KB.
 pub(super) const TILE: usize = 128;
 
 /// The memory that an address counts from.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Space {
-    /// The executor's own.
+    /// The executor's.
     Workspace,
     /// The constants that all executors share.
     Pool,
+    /// Where tiles keep their registers and sums: the running thread's own memory in a divided
+    /// block, and otherwise the workspace.
+    Own,
 }
 
 /// Where a value starts, in `f64`s.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Address {
     pub space: Space,
     pub offset: u32,
 }
 
 /// What a tile reads or writes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Operand {
     pub address: Address,
     /// Whether each tile has rows of its own, as in a stored column but not in a register.
@@ -34,7 +41,7 @@ pub(super) struct Operand {
     pub stride: u8,
 }
 
-/// Bare `u32`s here and below are offsets in the workspace.
+/// Bare `u32`s here and below are offsets in [`Space::Own`].
 pub(super) enum Step {
     Scalars(Vec<Scalar>),
     Copy {
@@ -55,6 +62,10 @@ pub(super) enum Step {
         scratch: usize,
     },
     Block(Block),
+    Divided {
+        block: Arc<Divided>,
+        scratch: usize,
+    },
 }
 
 pub(super) struct Scalar {
@@ -66,6 +77,7 @@ pub(super) struct Scalar {
     pub to: u32,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Block {
     pub rows: usize,
     /// Scalars to repeat across a vector before the first tile, and where to put them.
@@ -75,27 +87,33 @@ pub(super) struct Block {
 
 /// A constant matrix in the pool: tile after tile, each column by column, with the last tile's
 /// columns padded with zeros to whole vectors.
-#[derive(Clone, Copy)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Tiles {
     pub offset: u32,
     pub columns: usize,
+    /// A large matrix is read where it is, column-major. The pool then holds only its last tile, if
+    /// that is short.
+    #[serde(skip)]
+    pub in_place: Option<Expr>,
 }
 
 /// Sums that are under way: one vector each in `partial` between tiles, and one number each in
 /// `to` after the last.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Totals {
     pub partial: u32,
     pub to: u32,
 }
 
 /// Each row's group.
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Groups {
-    Rows(Indices),
+    Rows(#[serde(with = "wire::indices")] Indices),
     /// For each tile, its runs of rows in one group. A run is filled or summed a vector at a time.
     Runs(Vec<Vec<Run>>),
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Run {
     pub index: u32,
     /// Counted from the tile's first row.
@@ -126,6 +144,7 @@ impl Groups {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Tiled {
     Map {
         op: Op,
@@ -156,7 +175,8 @@ pub(super) enum Tiled {
         from: Operand,
         groups: Groups,
         to: u32,
-        len: usize,
+        /// How many sums the first tile sets to zero. A part clears its own.
+        clear: usize,
     },
     TransposedProduct {
         matrix: Tiles,

@@ -3,16 +3,31 @@
 //! Tiles read and write whole vectors. So each column starts on a vector and owns the rest of its
 //! last one, and each space ends in a spare vector for reads from the end of a slice.
 
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
 use drawmill_math::lanes::WIDTH;
 use rustc_hash::FxHashMap;
 
 use super::instruction::{TILE, Tiles};
-use crate::ExprError;
+use crate::{Expr, ExprError};
+
+/// A matrix of this many entries, 32 MB, comes from main memory however it is laid out. A copy in
+/// tiles would take as much again, and be hardly faster.
+const MIN_IN_PLACE: usize = 1 << 22;
+
+/// Each column of a matrix that is read in place is a stream, and processors fetch few of them ahead.
+const MAX_COLUMNS_IN_PLACE: usize = 64;
 
 /// One vector's worth of numbers, on one cache line.
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
 pub(super) struct Line(pub [f64; WIDTH]);
+
+// SAFETY: a `Line` is `WIDTH` numbers and no padding.
+unsafe impl Zeroable for Line {}
+// SAFETY: as above.
+unsafe impl Pod for Line {}
 
 #[derive(Default)]
 pub(super) struct Memory {
@@ -23,8 +38,12 @@ pub(super) struct Memory {
 }
 
 impl Memory {
+    pub fn workspace_lines(&self) -> usize {
+        self.workspace_len.div_ceil(WIDTH) + 1
+    }
+
     pub fn new_workspace(&self) -> Vec<Line> {
-        let mut workspace = vec![Line::default(); self.workspace_len.div_ceil(WIDTH) + 1];
+        let mut workspace = vec![Line::default(); self.workspace_lines()];
         for &(offset, value) in &self.initial {
             workspace[offset as usize / WIDTH].0[offset as usize % WIDTH] = value;
         }
@@ -83,24 +102,34 @@ impl Allocator {
     }
 
     /// Copies a column-major matrix to the pool, once, in the order that tiles read it.
-    pub fn share_matrix(&mut self, matrix: &[f64], rows: usize) -> Tiles {
-        if let Some(&tiles) = self.matrices.get(&(matrix.as_ptr(), rows)) {
-            return tiles;
+    pub fn share_matrix(&mut self, matrix: &Expr, rows: usize) -> Tiles {
+        let entries = matrix.values().unwrap_or_default();
+        if let Some(tiles) = self.matrices.get(&(entries.as_ptr(), rows)) {
+            return tiles.clone();
         }
+        let columns = entries.len() / rows;
+        let stays = entries.len() >= MIN_IN_PLACE && columns <= MAX_COLUMNS_IN_PLACE;
+        let first = if stays { rows - rows % TILE } else { 0 };
         let tiles = Tiles {
-            offset: (self.memory.pool.len() * WIDTH) as u32,
-            columns: matrix.len() / rows,
+            offset: self.share_tiles(entries, columns, first..rows),
+            columns,
+            in_place: stays.then(|| matrix.clone()),
         };
-        self.memory
-            .pool
-            .reserve(tiles.columns * rows.div_ceil(WIDTH));
-        for start in (0..rows).step_by(TILE) {
-            for column in matrix.chunks_exact(rows) {
-                self.share(&column[start..rows.min(start + TILE)]);
+        self.matrices
+            .insert((entries.as_ptr(), rows), tiles.clone());
+        tiles
+    }
+
+    /// Copies some `rows` of a column-major matrix to the pool, as [`Tiles`].
+    pub fn share_tiles(&mut self, matrix: &[f64], columns: usize, rows: Range<usize>) -> u32 {
+        let offset = self.memory.pool.len() * WIDTH;
+        (self.memory.pool).reserve(columns * rows.len().div_ceil(WIDTH));
+        for start in rows.clone().step_by(TILE) {
+            for column in matrix.chunks_exact(matrix.len() / columns) {
+                self.share(&column[start..rows.end.min(start + TILE)]);
             }
         }
-        self.matrices.insert((matrix.as_ptr(), rows), tiles);
-        tiles
+        offset as u32
     }
 
     /// The layout, unless an offset has wrapped.

@@ -4,11 +4,18 @@
 //! operations on columns of one length into blocks, and `emit` gives every value an address. The
 //! executor then takes each block's rows a tile at a time through all of its instructions, so that
 //! the value and the gradient are computed while the rows sit in the first-level cache.
+//!
+//! A block with much work is `divided` into `parts`, which a `crew` of threads and the processes of
+//! a `cluster` share among them.
 
+pub mod cluster;
+mod crew;
+mod divided;
 mod emit;
 mod executor;
 mod instruction;
 mod memory;
+mod parts;
 mod schedule;
 mod task;
 mod tile;
@@ -26,8 +33,8 @@ pub struct Program {
     memory: Memory,
     input_len: usize,
     output: std::ops::Range<usize>,
-    /// How many operations on whole columns there are, each with scratch memory of its own.
-    operations: usize,
+    /// How many steps keep scratch memory of their own.
+    scratches: usize,
     cost: usize,
 }
 
@@ -58,5 +65,14 @@ impl Program {
     /// that rest on it are the same on every machine.
     pub fn cost(&self) -> usize {
         self.cost
+    }
+
+    /// The most threads that can work on one run. It too depends on the graph alone.
+    pub fn parts(&self) -> usize {
+        let parts = |step: &Step| match step {
+            Step::Divided { block, .. } => block.parts.len(),
+            _ => 1,
+        };
+        self.steps.iter().map(parts).fold(1, usize::max)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::expr::{ExprError, Indices, Kind, Op, Operation};
+use crate::expr::{Expr, ExprError, Indices, Kind, Op, Operation};
 use crate::graph::Listing;
 
 #[derive(Clone, Copy)]
@@ -12,7 +12,7 @@ pub(super) enum Action<'a> {
     /// Fused into another task.
     Absorbed,
     Input,
-    Constant(&'a [f64]),
+    Constant(&'a Expr),
     Slice(usize),
     Broadcast,
     Concat,
@@ -20,12 +20,12 @@ pub(super) enum Action<'a> {
     Map(Op),
     Gather(&'a Indices),
     /// The matrix times the first argument, plus the second if there is one.
-    Product(&'a [f64]),
+    Product(&'a Expr),
     Sum,
     /// The sum of the products of two columns, taken by `Mul` or `Weight`.
     Dot(Op),
     Scatter(&'a Indices),
-    TransposedProduct(&'a [f64]),
+    TransposedProduct(&'a Expr),
 }
 
 pub(super) struct Task<'a> {
@@ -89,16 +89,9 @@ pub(super) fn list<'a>(
     let mut tasks: Vec<Task<'a>> = Vec::with_capacity(listing.lines.len() + 1);
     for (index, line) in listing.lines.iter().enumerate() {
         let (mut arguments, len) = (line.arguments.clone(), line.expr.len());
-        let mut matrix = || {
-            listing.lines[arguments.remove(0) as usize]
-                .expr
-                .values()
-                .unwrap_or_default()
-        };
+        let mut matrix = || listing.lines[arguments.remove(0) as usize].expr;
         let action = match line.expr.kind() {
-            None | Some(Kind::Constant(_)) => {
-                Action::Constant(line.expr.values().unwrap_or_default())
-            }
+            None | Some(Kind::Constant(_)) => Action::Constant(line.expr),
             Some(Kind::Variable(_)) if index < input_lines => Action::Input,
             Some(Kind::Variable(_)) => return Err(ExprError::Unbound),
             Some(Kind::Invalid(error)) => return Err((**error).clone()),

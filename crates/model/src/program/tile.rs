@@ -6,23 +6,26 @@
 //! Each function here needs what the executor guarantees: that the operands are those of a block
 //! which has the tile's rows.
 
+use std::ops::Range;
+
 use drawmill_math::lanes::{Lanes, Vector, WIDTH};
 
 use super::executor::Spaces;
 use super::instruction::{Address, Groups, Operand, Run, Space, TILE, Tiled, Tiles, Totals};
-use crate::expr::Special;
 use crate::expr::formula::{Formula, MulAdd, WeightAdd, specialise};
+use crate::expr::{Expr, Special};
 
 /// Vectors that a matrix product keeps in registers, to hide the latency of its additions.
 const AT_ONCE: usize = 4;
 
 #[derive(Clone, Copy)]
-pub(super) struct Tile<V> {
-    spaces: Spaces,
+pub(super) struct Tile<'a, V> {
+    spaces: Spaces<'a>,
     zero: V,
     start: usize,
     rows: usize,
     vectors: usize,
+    first: bool,
     last: bool,
 }
 
@@ -59,6 +62,30 @@ impl<V: Vector> Column<V> {
     }
 }
 
+/// A tile's part of a matrix.
+#[derive(Clone, Copy)]
+struct Entries<V> {
+    first: Column<V>,
+    columns: usize,
+    /// The distance from one column to the next.
+    spacing: usize,
+}
+
+impl<V: Vector> Entries<V> {
+    #[inline(always)]
+    unsafe fn get(self, column: usize, vector: usize) -> V {
+        let start = self.first.start.wrapping_add(column * self.spacing);
+        // SAFETY: the caller keeps to the matrix's columns and the tile's vectors.
+        unsafe {
+            Column {
+                start,
+                ..self.first
+            }
+            .get(vector)
+        }
+    }
+}
+
 /// The step of a plain sum.
 struct Accumulate;
 
@@ -69,17 +96,19 @@ impl Formula for Accumulate {
     }
 }
 
-impl<V: Vector> Tile<V> {
+impl<'a, V: Vector> Tile<'a, V> {
+    /// The tile at `start`, among the `summed` rows.
     #[inline(always)]
-    pub fn new(spaces: Spaces, zero: V, start: usize, all_rows: usize) -> Self {
-        let rows = TILE.min(all_rows - start);
+    pub fn new(spaces: Spaces<'a>, zero: V, start: usize, summed: &Range<usize>) -> Self {
+        let rows = TILE.min(summed.end - start);
         Self {
             spaces,
             zero,
             start,
             rows,
             vectors: rows.div_ceil(WIDTH),
-            last: start + rows == all_rows,
+            first: start == summed.start,
+            last: start + rows == summed.end,
         }
     }
 
@@ -99,11 +128,11 @@ impl<V: Vector> Tile<V> {
                     to,
                 } => self.gather(from, groups, to),
                 Tiled::Product {
-                    matrix,
+                    ref matrix,
                     vector,
                     addend,
                     to,
-                } => self.product(matrix, vector, addend, to),
+                } => self.product(self.matrix(matrix), vector, addend, to),
                 Tiled::Sum { from, totals } => self.sum::<Accumulate>([from, from], totals),
                 Tiled::Dot {
                     weighted: false,
@@ -119,13 +148,13 @@ impl<V: Vector> Tile<V> {
                     from,
                     ref groups,
                     to,
-                    len,
-                } => self.scatter(from, groups, to, len),
+                    clear,
+                } => self.scatter(from, groups, to, clear),
                 Tiled::TransposedProduct {
-                    matrix,
+                    ref matrix,
                     from,
                     totals,
-                } => self.transposed_product(matrix, from, totals),
+                } => self.transposed_product(self.matrix(matrix), from, totals),
             }
         }
     }
@@ -150,14 +179,29 @@ impl<V: Vector> Tile<V> {
         }
     }
 
-    /// The tile's columns of `matrix`, end to end.
+    /// The tile's rows of `matrix`.
     #[inline(always)]
-    fn matrix(self, matrix: Tiles) -> Column<V> {
-        let whole = self.spaces.at(Address {
+    fn matrix(self, matrix: &Tiles) -> Entries<V> {
+        let pool = self.spaces.at(Address {
             space: Space::Pool,
             offset: matrix.offset,
         });
-        self.vectors_at(whole.wrapping_add(self.start * matrix.columns))
+        let (start, spacing) = match matrix.in_place.as_ref().and_then(Expr::values) {
+            None => (
+                pool.wrapping_add(self.start * matrix.columns),
+                self.vectors * WIDTH,
+            ),
+            Some(_) if self.rows < TILE => (pool, self.vectors * WIDTH),
+            Some(entries) => (
+                entries[self.start..].as_ptr().cast_mut(),
+                entries.len() / matrix.columns,
+            ),
+        };
+        Entries {
+            first: self.vectors_at(start),
+            columns: matrix.columns,
+            spacing,
+        }
     }
 
     #[inline(always)]
@@ -222,12 +266,12 @@ impl<V: Vector> Tile<V> {
     }
 
     #[inline(always)]
-    unsafe fn scatter(self, from: Operand, groups: &Groups, to: u32, len: usize) {
+    unsafe fn scatter(self, from: Operand, groups: &Groups, to: u32, clear: usize) {
         let (from, to) = (self.column(from).start, self.spaces.own(to));
-        // SAFETY: the expression checked its indices against `len`, the length of the result.
+        // SAFETY: the expression checked its indices against the length of the result.
         unsafe {
-            if self.start == 0 {
-                to.write_bytes(0, len);
+            if self.first {
+                to.write_bytes(0, clear);
             }
             match groups {
                 Groups::Rows(indices) => {
@@ -251,10 +295,10 @@ impl<V: Vector> Tile<V> {
 
     #[inline(always)]
     unsafe fn resume(self, totals: Totals, index: usize) -> V {
-        match self.start {
-            0 => self.zero,
+        match self.first {
+            true => self.zero,
             // SAFETY: there is one partial vector for each total.
-            _ => unsafe { self.vectors_at(self.spaces.own(totals.partial)).get(index) },
+            false => unsafe { self.vectors_at(self.spaces.own(totals.partial)).get(index) },
         }
     }
 
@@ -288,7 +332,7 @@ impl<V: Vector> Tile<V> {
     }
 
     #[inline(always)]
-    unsafe fn product(self, matrix: Tiles, weights: Address, addend: Operand, to: Operand) {
+    unsafe fn product(self, matrix: Entries<V>, weights: Address, addend: Operand, to: Operand) {
         let (weights, addend, to) = (
             self.spaces.at(weights),
             self.column(addend),
@@ -309,13 +353,12 @@ impl<V: Vector> Tile<V> {
     #[inline(always)]
     unsafe fn product_rows<const N: usize>(
         self,
-        matrix: Tiles,
+        matrix: Entries<V>,
         weights: *const f64,
         addend: Column<V>,
         to: Column<V>,
         first: usize,
     ) {
-        let entries = self.matrix(matrix);
         let mut sums = [self.zero; N];
         // SAFETY: passed on from `product`.
         unsafe {
@@ -325,9 +368,7 @@ impl<V: Vector> Tile<V> {
             for column in 0..matrix.columns {
                 let weight = self.zero.splat(*weights.add(column));
                 for (index, sum) in sums.iter_mut().enumerate() {
-                    *sum = entries
-                        .get(column * self.vectors + first + index)
-                        .mul_add(weight, *sum);
+                    *sum = matrix.get(column, first + index).mul_add(weight, *sum);
                 }
             }
             for (index, &sum) in sums.iter().enumerate() {
@@ -337,7 +378,7 @@ impl<V: Vector> Tile<V> {
     }
 
     #[inline(always)]
-    unsafe fn transposed_product(self, matrix: Tiles, from: Operand, totals: Totals) {
+    unsafe fn transposed_product(self, matrix: Entries<V>, from: Operand, totals: Totals) {
         let from = self.column(from);
         let mut first = 0;
         while first < matrix.columns {
@@ -357,25 +398,22 @@ impl<V: Vector> Tile<V> {
     #[inline(always)]
     unsafe fn dot_columns<const N: usize>(
         self,
-        matrix: Tiles,
+        matrix: Entries<V>,
         from: Column<V>,
         totals: Totals,
         first: usize,
     ) -> usize {
-        let entries = self.matrix(matrix);
         let mut sums = [self.zero; N];
         // SAFETY: passed on from `transposed_product`.
         unsafe {
             let tail = from.tail(self.rows);
             for (index, sum) in sums.iter_mut().enumerate() {
-                *sum = entries.get((first + index + 1) * self.vectors - 1) * tail;
+                *sum = matrix.get(first + index, self.vectors - 1) * tail;
             }
             for vector in 0..self.vectors - 1 {
                 let factor = from.get(vector);
                 for (index, sum) in sums.iter_mut().enumerate() {
-                    *sum = entries
-                        .get((first + index) * self.vectors + vector)
-                        .mul_add(factor, *sum);
+                    *sum = matrix.get(first + index, vector).mul_add(factor, *sum);
                 }
             }
             for (index, &sum) in sums.iter().enumerate() {

@@ -4,6 +4,7 @@ mod algebra;
 mod cases;
 mod folding;
 mod messages;
+mod parts;
 mod random;
 mod recurrences;
 mod rejection;

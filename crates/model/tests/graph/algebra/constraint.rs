@@ -97,7 +97,7 @@ fn values_satisfy_their_constraint_map_back_and_have_right_gradients() {
     for (constraint, shape) in cases() {
         let point = ragged(constraint.free_len(&shape));
         let value = constraint.constrain(&(&point).into(), &shape).0;
-        assert_eq!(value.len(), shape.iter().product());
+        assert_eq!(value.len(), shape.iter().product::<usize>());
         assert_eq!(numbers(&constraint.check(&value, &shape, "x")), [0.0]);
         assert_close(
             &numbers(&constraint.unconstrain(&value, &shape)),

@@ -1,16 +1,15 @@
 //! Scheduled tasks as instructions on addresses.
 
-use drawmill_math::lanes::WIDTH;
+mod block;
+
 use rustc_hash::FxHashMap;
 
 use super::Program;
-use super::instruction::{
-    Address, Block, Groups, Operand, Scalar, Space, Step, TILE, Tiled, Totals,
-};
+use super::instruction::{Address, Scalar, Space, Step};
 use super::memory::Allocator;
 use super::schedule::Order;
 use super::task::{Action, Task};
-use crate::expr::{ExprError, Op};
+use crate::expr::{Expr, ExprError, Op};
 
 pub(super) fn program(
     tasks: &[Task<'_>],
@@ -26,7 +25,7 @@ pub(super) fn program(
     {
         match tasks[group[0]].rows {
             0 => group.iter().for_each(|&task| emitter.whole(task)),
-            rows => emitter.block(group, rows),
+            rows => block::emit(&mut emitter, group, rows)?,
         }
     }
     let last = tasks.len() - 1;
@@ -36,7 +35,7 @@ pub(super) fn program(
         memory: emitter.allocator.finish()?,
         input_len,
         output: start..start + tasks[last].len,
-        operations: emitter.operations,
+        scratches: emitter.scratches,
         cost: tasks.iter().map(Task::cost).sum(),
     })
 }
@@ -51,7 +50,7 @@ struct Emitter<'a> {
     /// Where each scalar that a block has used stands repeated across a vector.
     splats: FxHashMap<usize, u32>,
     steps: Vec<Step>,
-    operations: usize,
+    scratches: usize,
 }
 
 fn in_workspace(offset: u32) -> Address {
@@ -59,6 +58,10 @@ fn in_workspace(offset: u32) -> Address {
         space: Space::Workspace,
         offset,
     }
+}
+
+fn entries(constant: &Expr) -> &[f64] {
+    constant.values().unwrap_or_default()
 }
 
 impl<'a> Emitter<'a> {
@@ -82,7 +85,7 @@ impl<'a> Emitter<'a> {
             reads_left,
             splats: FxHashMap::default(),
             steps: Vec::new(),
-            operations: 0,
+            scratches: 0,
         }
     }
 
@@ -117,16 +120,17 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Where a task's value is, which is decided the first time that anything asks.
+    /// Where a task's value is. Its block decides that for a column that is computed in tiles. For
+    /// any other it is decided the first time that anything asks.
     fn address(&mut self, index: usize) -> Address {
         if let Some(address) = self.addresses[index] {
             return address;
         }
         let task = &self.tasks[index];
         let address = match task.action {
-            Action::Constant(values) if task.len > 1 => Address {
+            Action::Constant(constant) if task.len > 1 => Address {
                 space: Space::Pool,
-                offset: self.allocator.share(values),
+                offset: self.allocator.share(entries(constant)),
             },
             Action::Slice(start) => {
                 let source = self.address(task.arguments[0] as usize);
@@ -135,22 +139,10 @@ impl<'a> Emitter<'a> {
                     ..source
                 }
             }
-            // Runs write whole vectors from any row, so a gather has a spare one at its end.
-            Action::Gather(_) => {
-                let rows = if self.reads_left[index].is_some() {
-                    task.rows.min(TILE)
-                } else {
-                    task.rows
-                };
-                in_workspace(self.allocator.reserve(rows + WIDTH))
-            }
-            _ if self.reads_left[index].is_some() => {
-                in_workspace(self.allocator.register(task.rows))
-            }
             action => {
                 let offset = self.allocator.reserve(task.len);
-                if let Action::Constant(values) = action {
-                    self.allocator.preset(offset, values);
+                if let Action::Constant(constant) = action {
+                    self.allocator.preset(offset, entries(constant));
                 }
                 in_workspace(offset)
             }
@@ -187,7 +179,7 @@ impl<'a> Emitter<'a> {
                     .map(|input| (self.address(input), self.tasks[input].len))
                     .collect();
                 let (operation, to, scratch) =
-                    (operation.clone(), self.offset(index), self.operations);
+                    (operation.clone(), self.offset(index), self.new_scratch());
                 self.steps.push(Step::Operation {
                     operation,
                     inputs,
@@ -195,10 +187,14 @@ impl<'a> Emitter<'a> {
                     len: task.len,
                     scratch,
                 });
-                self.operations += 1;
             }
             _ => {}
         }
+    }
+
+    fn new_scratch(&mut self) -> usize {
+        self.scratches += 1;
+        self.scratches - 1
     }
 
     fn scalar(&mut self, op: Op, from: [u32; 3], to: u32) {
@@ -222,8 +218,8 @@ impl<'a> Emitter<'a> {
         let mut to = self.offset(index);
         for part in self.tasks[index].arguments() {
             let len = self.tasks[part].len;
-            if let Action::Constant(values) = self.tasks[part].action {
-                self.allocator.preset(to, values);
+            if let Action::Constant(constant) = self.tasks[part].action {
+                self.allocator.preset(to, entries(constant));
             } else if len > 1 {
                 let from = self.address(part);
                 self.steps.push(Step::Copy { from, to, len });
@@ -234,124 +230,5 @@ impl<'a> Emitter<'a> {
             }
             to = to.wrapping_add(len as u32);
         }
-    }
-
-    fn block(&mut self, group: &[usize], rows: usize) {
-        let mut block = Block {
-            rows,
-            splats: Vec::new(),
-            instructions: Vec::with_capacity(group.len()),
-        };
-        for &index in group {
-            if let Some(instruction) = self.tiled(index, &mut block.splats) {
-                block.instructions.push(instruction);
-            }
-            for argument in self.tasks[index].arguments() {
-                self.reads_left[argument] = self.reads_left[argument].map(|reads| reads - 1);
-                if self.reads_left[argument] == Some(0) {
-                    let register = self.offset(argument);
-                    self.allocator.release(register, rows);
-                }
-            }
-        }
-        self.steps.push(Step::Block(block));
-    }
-
-    fn tiled(&mut self, index: usize, splats: &mut Vec<(u32, u32)>) -> Option<Tiled> {
-        let task = &self.tasks[index];
-        let argument = |place: usize| task.arguments[place.min(task.arguments.len() - 1)] as usize;
-        Some(match task.action {
-            Action::Map(op) => {
-                let from = [0, 1, 2].map(|place| self.operand(argument(place), splats));
-                Tiled::Map {
-                    op,
-                    from,
-                    to: self.column(index),
-                }
-            }
-            Action::Gather(indices) => Tiled::Gather {
-                from: self.address(argument(0)),
-                groups: Groups::new(indices),
-                to: self.column(index),
-            },
-            Action::Product(matrix) => Tiled::Product {
-                matrix: self.allocator.share_matrix(matrix, task.rows),
-                vector: self.address(argument(0)),
-                addend: match task.arguments.len() {
-                    1 => repeated(self.allocator.reserve(WIDTH)),
-                    _ => self.operand(argument(1), splats),
-                },
-                to: self.column(index),
-            },
-            Action::Sum => Tiled::Sum {
-                from: self.column(argument(0)),
-                totals: self.totals(index),
-            },
-            Action::Dot(op) => {
-                let from = [0, 1].map(|place| self.column(argument(place)));
-                Tiled::Dot {
-                    weighted: op == Op::Weight,
-                    from,
-                    totals: self.totals(index),
-                }
-            }
-            Action::Scatter(indices) => {
-                let (from, to) = (self.column(argument(0)), self.offset(index));
-                Tiled::Scatter {
-                    from,
-                    groups: Groups::new(indices),
-                    to,
-                    len: task.len,
-                }
-            }
-            Action::TransposedProduct(matrix) => Tiled::TransposedProduct {
-                matrix: self.allocator.share_matrix(matrix, task.rows),
-                from: self.column(argument(0)),
-                totals: self.totals(index),
-            },
-            _ => return None,
-        })
-    }
-
-    fn column(&mut self, index: usize) -> Operand {
-        let moves = self.reads_left[index].is_none();
-        Operand {
-            address: self.address(index),
-            moves,
-            stride: WIDTH as u8,
-        }
-    }
-
-    /// A column, or a scalar that stands for one.
-    fn operand(&mut self, index: usize, splats: &mut Vec<(u32, u32)>) -> Operand {
-        if self.tasks[index].len > 1 {
-            return self.column(index);
-        }
-        if let Some(&offset) = self.splats.get(&index) {
-            return repeated(offset);
-        }
-        let offset = self.allocator.reserve(WIDTH);
-        match self.tasks[index].action {
-            Action::Constant(values) => self.allocator.preset(offset, &[values[0]; WIDTH]),
-            _ => splats.push((self.offset(index), offset)),
-        }
-        self.splats.insert(index, offset);
-        repeated(offset)
-    }
-
-    fn totals(&mut self, index: usize) -> Totals {
-        let partial = self.allocator.reserve(self.tasks[index].len * WIDTH);
-        Totals {
-            partial,
-            to: self.offset(index),
-        }
-    }
-}
-
-fn repeated(offset: u32) -> Operand {
-    Operand {
-        address: in_workspace(offset),
-        moves: false,
-        stride: 0,
     }
 }
