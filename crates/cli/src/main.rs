@@ -1,6 +1,7 @@
 //! The `drawmill` command: arguments in, text out.
 
 mod arguments;
+mod cluster;
 mod commands;
 mod demo;
 mod interrupt;
@@ -15,6 +16,10 @@ use clap::Parser;
 use arguments::{Arguments, Command};
 
 fn main() -> ExitCode {
+    cluster::lead(run)
+}
+
+fn run() -> ExitCode {
     let Arguments { command, json } = match Arguments::try_parse() {
         Ok(arguments) => arguments,
         Err(usage) => return outcome::finish_with_usage(&usage),

@@ -108,8 +108,15 @@ pub fn finish_with_usage(usage: &clap::Error) -> ExitCode {
     if !usage.use_stderr() {
         return ExitCode::SUCCESS;
     }
-    let json = env::args_os().any(|argument| argument == "--json");
-    print(&error_output(&usage.to_string(), json), BAD_INPUT)
+    print(
+        &error_output(&usage.to_string(), is_json_wanted()),
+        BAD_INPUT,
+    )
+}
+
+/// For failures that come before the arguments are understood.
+pub fn is_json_wanted() -> bool {
+    env::args_os().any(|argument| argument == "--json")
 }
 
 /// A script that asked for JSON gets one object even from a failure.

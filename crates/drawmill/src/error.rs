@@ -73,6 +73,12 @@ pub enum Error {
     /// A setting is outside its range.
     #[error("{0}")]
     Setting(String),
+    /// The processes of an MPI job cannot work together.
+    #[error("{0}")]
+    Cluster(String),
+    /// The caller's code panicked on one data set of a batch.
+    #[error("the code for this data set panicked: {0}")]
+    Panicked(String),
     /// The system would not start the threads.
     #[error("could not start the threads: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
@@ -83,7 +89,9 @@ impl Error {
     pub fn is_bad_input(&self) -> bool {
         match self {
             Self::File(error) => error.is_bad_input(),
-            Self::Sampler(drawmill_samplers::Error::Panicked { .. }) | Self::Threads(_) => false,
+            Self::Sampler(drawmill_samplers::Error::Panicked { .. })
+            | Self::Panicked(_)
+            | Self::Threads(_) => false,
             _ => true,
         }
     }

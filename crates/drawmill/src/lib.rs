@@ -19,7 +19,9 @@
 //!
 //! A density that you write by hand implements [`LogDensity`] and goes to [`sample_density`].
 
+mod batch;
 mod calibration;
+mod cluster;
 mod error;
 mod event;
 mod fit;
@@ -42,9 +44,11 @@ pub use drawmill_model as model;
 pub use drawmill_samplers as samplers;
 pub use drawmill_stan as stan;
 
+pub use batch::{Batch, sample_each};
 pub use calibration::{
     Calibrating, Calibration, Conclusion, Detectable, QuantityCheck, calibrate, calibrate_stan,
 };
+pub use cluster::Cluster;
 pub use diagnostics::{Estimate, Summary};
 pub use error::Error;
 pub use event::{Event, EventError};

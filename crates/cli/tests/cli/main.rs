@@ -1,6 +1,7 @@
 //! The `drawmill` command from end to end.
 
 mod calibrate;
+mod cluster;
 mod examples;
 mod limits;
 mod log_density;

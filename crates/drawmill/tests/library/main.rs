@@ -1,5 +1,6 @@
 //! The library as its users call it.
 
+mod batch;
 mod builder;
 mod calibration;
 mod hierarchy;
@@ -7,6 +8,7 @@ mod mode;
 mod new_data;
 mod prediction;
 mod prior;
+mod rows;
 mod running;
 
 use drawmill::Estimate;

@@ -19,6 +19,7 @@ pub use progress::{Observer, Outcome, Phase, Progress};
 pub(crate) use schedule::Turn;
 pub(crate) use state::Chain;
 pub use state::RunState;
+pub use worker::panic_message;
 pub(crate) use worker::{Probe, Worker};
 
 /// Evaluations that finding a start is expected to take, for deciding whether to use threads.

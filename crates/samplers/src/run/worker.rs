@@ -78,7 +78,8 @@ impl<'a> Worker<'a> {
     }
 }
 
-fn panic_message(payload: &(dyn Any + Send)) -> &str {
+/// What a caught panic said.
+pub fn panic_message(payload: &(dyn Any + Send)) -> &str {
     (payload.downcast_ref::<&str>().copied())
         .or_else(|| payload.downcast_ref::<String>().map(String::as_str))
         .unwrap_or("no message")
