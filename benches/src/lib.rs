@@ -22,6 +22,7 @@ pub fn is_selected(name: &str) -> bool {
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/models.md")]
 #[doc = include_str!("../../docs/files.md")]
+#[doc = include_str!("../../docs/evidence.md")]
 #[doc = include_str!("../../docs/calibration.md")]
 #[doc = include_str!("../../docs/prediction.md")]
 #[doc = include_str!("../../docs/stan-evaluation.md")]

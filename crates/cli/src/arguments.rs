@@ -41,6 +41,8 @@ pub enum Command {
     Summary(commands::summary::Arguments),
     /// Find the posterior mode and the MLE, with their normal approximations
     Mode(commands::mode::Arguments),
+    /// Estimate marginal likelihoods, and weigh models or a point null against each other
+    Evidence(commands::evidence::Arguments),
     /// Evaluate the log density and its gradient at one point
     LogDensity(commands::log_density::Arguments),
     /// Write a saved run for ArviZ or for R's posterior package

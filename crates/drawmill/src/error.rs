@@ -70,6 +70,14 @@ pub enum Error {
     /// The question has no answer for this model.
     #[error("{0}")]
     NoAnswer(String),
+    /// The prior has no finite integral, or none could be found.
+    #[error("the prior of `{parameter}` {cause}")]
+    ImproperPrior {
+        /// The parameter, or an entry of it.
+        parameter: String,
+        /// What is wrong, and the way out.
+        cause: String,
+    },
     /// A setting is outside its range.
     #[error("{0}")]
     Setting(String),

@@ -63,6 +63,7 @@ impl Fit {
             dropped_rows: None,
             seconds: Some(self.seconds),
             probabilities: Vec::new(),
+            odds: Vec::new(),
         }
     }
 

@@ -24,6 +24,7 @@ mod calibration;
 mod cluster;
 mod error;
 mod event;
+mod evidence;
 mod fit;
 mod folder;
 mod mode;
@@ -34,6 +35,7 @@ mod posterior;
 mod prediction;
 mod prior;
 mod provenance;
+mod restriction;
 mod sampling;
 mod simulator;
 
@@ -52,6 +54,10 @@ pub use cluster::Cluster;
 pub use diagnostics::{Estimate, Summary};
 pub use error::Error;
 pub use event::{Event, EventError};
+pub use evidence::{
+    ComparedModel, Comparison, Evidence, Odds, RegionTest, Regions, evidence, evidence_of_null,
+    null_model,
+};
 pub use fit::{Fit, Seconds};
 pub use folder::{SavedFit, Source};
 pub use formats::{Data, Missing, RunFolder};

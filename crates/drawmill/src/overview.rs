@@ -5,7 +5,7 @@ use std::fmt;
 use drawmill_diagnostics::{Estimate, Summary};
 use serde::Serialize;
 
-use crate::Seconds;
+use crate::{Odds, Seconds};
 
 /// A run's summary with what else is known of it. What files of draws do not tell is `None`.
 ///
@@ -35,6 +35,9 @@ pub struct Overview {
     pub seconds: Option<Seconds>,
     /// The probabilities that the caller has added.
     pub probabilities: Vec<Probability>,
+    /// The odds of regions that the caller has added.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub odds: Vec<Odds>,
 }
 
 /// The posterior probability of an event.
@@ -66,7 +69,10 @@ impl fmt::Display for Overview {
                 _ => writeln!(formatter, "P({event}) = {estimate}"),
             }?;
         }
-        if !self.probabilities.is_empty() {
+        for odds in &self.odds {
+            writeln!(formatter, "{odds}")?;
+        }
+        if !(self.probabilities.is_empty() && self.odds.is_empty()) {
             writeln!(formatter)?;
         }
         write!(formatter, "{}", self.summary.verdict)

@@ -36,6 +36,8 @@ pub(crate) enum Purpose {
     Prior,
     Prediction,
     Mode,
+    PriorMass,
+    Null,
 }
 
 impl Purpose {

@@ -22,7 +22,9 @@ pub use density::LogDensity;
 pub use distributions::{Distribution, Generator};
 pub use expr::{Domain, Expr, ExprError, MAX_LEN, Number, Operation, Scratch, Special};
 pub use gradient_check::{GradientError, check_gradient};
-pub use graph::{Origin, evaluate, explain, gradient, origins, shows_in, substitute};
+pub use graph::{
+    Origin, Wiring, evaluate, explain, gradient, origins, reads, shows_in, substitute, summands,
+};
 pub use hierarchy::{Ascend, Hierarchy, HierarchyMap, MappedDensity};
 pub use matrix::{Eigen, GpKernel, Matrix, Qr};
 pub use model::{Claims, Observation, Observe, Outcome};

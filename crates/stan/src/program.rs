@@ -67,6 +67,11 @@ impl Program {
         self.unit.source.text()
     }
 
+    /// Whether the data block has a variable called `name`.
+    pub fn declares_data(&self, name: &str) -> bool {
+        self.unit.declares_data(name)
+    }
+
     /// The model for `data`. Random numbers in the transformed data come from seed 0.
     ///
     /// # Errors

@@ -4,6 +4,7 @@
 //! error must cover the truth as often as it claims. An analysis joins with a file of [`Case`]s and
 //! a line in [`ANALYSES`].
 
+mod evidence;
 mod prediction;
 mod summaries;
 #[cfg(test)]
@@ -25,6 +26,7 @@ use crate::{Comparison, Failure};
 pub(crate) const ANALYSES: &[(&str, &[Case])] = &[
     ("summaries", summaries::CASES),
     ("prediction", prediction::CASES),
+    ("evidence", evidence::CASES),
 ];
 
 /// The name of a target, and a function that builds it and ends in [`Study::compare`].
@@ -46,7 +48,6 @@ pub(crate) enum Bias {
     /// For the logarithm of an average, or of a ratio of averages. With relative errors of variance
     /// v and w, independent or correlated, that is off by (w - v) / 2 to first order. The whole
     /// variance of the estimates is allowed, which is v + w if the two are independent.
-    #[allow(dead_code)]
     Logarithm,
     /// A bound in the estimate's own units, which the case derives.
     AtMost(f64),

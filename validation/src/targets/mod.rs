@@ -4,7 +4,7 @@
 //! A conjugate one is also a Stan program.
 
 pub(crate) mod conjugate;
-mod nonconjugate;
+pub(crate) mod nonconjugate;
 pub(crate) mod shapes;
 
 use std::sync::{Mutex, PoisonError};

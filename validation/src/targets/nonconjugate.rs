@@ -34,7 +34,7 @@ pub(super) fn logit_normal() -> Result<Target, Failure> {
 }
 
 /// A flat prior with a triangle on top, whose kinks make the gradient jump.
-pub(super) fn triangular() -> Result<Target, Failure> {
+pub(crate) fn triangular() -> Result<Target, Failure> {
     let model = Model::build(|m| {
         let theta = m.param("theta", Constraint::between(0, 1));
         let triangle = (5.0 - 50.0 * (&theta - USUAL_SHARE).abs()).max(0);
@@ -59,7 +59,7 @@ pub(super) fn eight_schools() -> Result<Target, Failure> {
     Target::new(model).knowing_heavy_tailed("tau", law_of_tau()?)
 }
 
-pub(super) fn centred_schools() -> Result<Target, Failure> {
+pub(crate) fn centred_schools() -> Result<Target, Failure> {
     let model = Model::build(|m| {
         let mu = m.param("mu", Normal::new(0, 5));
         let tau = m.param("tau", (Cauchy::new(0, 5), Constraint::at_least(0)));

@@ -58,12 +58,24 @@ impl InputOptions {
     }
 
     pub fn data(&self) -> Result<Data, Failure> {
+        self.assign(self.files()?, |_| true)
+    }
+
+    /// Adds the values of `--set` whose names are `wanted`.
+    pub fn assign(&self, mut data: Data, wanted: impl Fn(&str) -> bool) -> Result<Data, Failure> {
+        for assignment in &self.set {
+            if wanted(assignment.split('=').next().unwrap_or_default().trim()) {
+                data.assign(assignment)?;
+            }
+        }
+        Ok(data)
+    }
+
+    /// The data of `--data` alone.
+    pub fn files(&self) -> Result<Data, Failure> {
         let mut data = Data::new();
         for path in &self.data {
             data.read(path)?;
-        }
-        for assignment in &self.set {
-            data.assign(assignment)?;
         }
         data.on_missing(match self.missing {
             Missing::Refuse => drawmill::Missing::Refuse,

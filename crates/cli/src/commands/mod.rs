@@ -1,6 +1,7 @@
 //! One module for each command, and what they share.
 
 pub mod calibrate;
+pub mod evidence;
 pub mod export;
 mod inputs;
 pub mod log_density;

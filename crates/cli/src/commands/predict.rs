@@ -7,7 +7,7 @@ use clap::Args;
 use drawmill::formats::export_table;
 use drawmill::{Data, Event};
 
-use super::questions::{Questions, probabilities};
+use super::questions::Questions;
 use super::subject::Subjects;
 use crate::arguments::count;
 use crate::outcome::{Failure, Report};
@@ -60,14 +60,14 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
         predicting = predicting.new_data(&new);
     }
     let prediction = predicting.run()?;
-    let events = questions.events(|text| Event::parse(text, prediction.table()))?;
+    let asked = questions.parse(|text| Event::parse(text, prediction.table()))?;
     let shown = if json || questions.all {
         usize::MAX
     } else {
         SHOWN
     };
     let mut summary = prediction.summary_of_first(shown, questions.level)?;
-    summary.probabilities = probabilities(&events, &prediction);
+    (summary.probabilities, summary.odds) = asked.answer(&prediction);
     if let Some(path) = &arguments.output {
         export_table(path, prediction.table())?;
     }

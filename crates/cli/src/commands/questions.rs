@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::Args;
-use drawmill::{Estimate, Event, EventError, Overview, Posterior, Probability};
+use drawmill::{Estimate, Event, EventError, Odds, Overview, Posterior, Probability, Regions};
 use serde::Serialize;
 
 use crate::arguments::share;
@@ -18,6 +18,9 @@ pub struct Questions {
     /// Estimate the probability of an event, such as '0 < beta[2] < 1'; repeat for several
     #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
     pub prob: Vec<String>,
+    /// Estimate the odds of an event, or of 'A versus B' for two; repeat for several
+    #[arg(long, value_name = "REGIONS", allow_hyphen_values = true)]
+    pub odds: Vec<String>,
     /// Show every row of a long table
     #[arg(long)]
     pub all: bool,
@@ -32,11 +35,15 @@ struct Answer<'a> {
 }
 
 impl Questions {
-    pub fn events(
+    pub fn parse(
         &self,
         parse: impl Fn(&str) -> Result<Event, EventError>,
-    ) -> Result<Vec<Event>, EventError> {
-        self.prob.iter().map(|text| parse(text)).collect()
+    ) -> Result<Asked, EventError> {
+        let regions = self.odds.iter().map(|text| Regions::parse(text, &parse));
+        Ok(Asked {
+            events: (self.prob.iter().map(|text| parse(text))).collect::<Result<_, _>>()?,
+            regions: regions.collect::<Result<_, _>>()?,
+        })
     }
 
     /// `saved` is the folder that this command wrote, if it wrote one.
@@ -57,21 +64,35 @@ impl Questions {
     }
 }
 
+/// The events and regions of [`Questions`], once they have been understood.
+pub struct Asked {
+    events: Vec<Event>,
+    regions: Vec<Regions>,
+}
+
+impl Asked {
+    pub fn answer(&self, posterior: &Posterior) -> (Vec<Probability>, Vec<Odds>) {
+        let probability = |event: &Event| Probability {
+            event: event.text().to_owned(),
+            estimate: (event.probability(posterior.table())).unwrap_or_else(undefined),
+        };
+        let odds = |regions: &Regions| {
+            (regions.odds(posterior)).unwrap_or_else(|error| regions.with(undefined(error)))
+        };
+        (
+            self.events.iter().map(probability).collect(),
+            self.regions.iter().map(odds).collect(),
+        )
+    }
+}
+
 /// An event that is undefined in some draws costs only its own answer, not the summary.
-pub fn probabilities(events: &[Event], posterior: &Posterior) -> Vec<Probability> {
-    let answer = |event: &Event| Probability {
-        event: event.text().to_owned(),
-        estimate: event
-            .probability(posterior.table())
-            .unwrap_or_else(|error| {
-                note(error);
-                Estimate {
-                    estimate: f64::NAN,
-                    mcse: f64::NAN,
-                }
-            }),
-    };
-    events.iter().map(answer).collect()
+fn undefined(error: impl std::fmt::Display) -> Estimate {
+    note(error);
+    Estimate {
+        estimate: f64::NAN,
+        mcse: f64::NAN,
+    }
 }
 
 fn headline(overview: &Overview) -> String {

@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum, value_parser};
 use drawmill::{Data, Event, Fit, Model, Point, RunFolder, Source};
 
 use super::inputs::Inputs;
-use super::questions::{Questions, probabilities};
+use super::questions::Questions;
 use crate::arguments::{Seed, count, share};
 use crate::interrupt;
 use crate::outcome::{Failure, Report, note};
@@ -98,7 +98,7 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
     let seed = arguments.seed.or_random();
     let stan = arguments.inputs.load(seed)?;
     let model = stan.model();
-    let events = (arguments.questions).events(|text| Event::for_model(text, model))?;
+    let asked = (arguments.questions).parse(|text| Event::for_model(text, model))?;
     let start = arguments.sampling.init.as_deref();
     let start = start.map(|path| read_start(path, model)).transpose()?;
     let name = arguments.inputs.model.file_stem().unwrap_or_default();
@@ -121,7 +121,7 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
 
     let mut overview = fit.overview();
     overview.dropped_rows = Some(stan.data().dropped_rows()).filter(|&rows| rows > 0);
-    overview.probabilities = probabilities(&events, &fit);
+    (overview.probabilities, overview.odds) = asked.answer(&fit);
     if let Some(seconds) = &mut overview.seconds {
         seconds.prepare += loading;
         seconds.finish += began.elapsed().as_secs_f64() - seconds.total();

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use drawmill::model::ModelDensity;
-use drawmill::{Error, Fit, Model, Posterior, Sampling, SavedFit, stan};
+use drawmill::stan::Program;
+use drawmill::{Data, Error, Fit, Model, Posterior, Sampling, SavedFit, stan};
 
 use super::inputs::{InputOptions, bind};
 use crate::arguments::Seed;
@@ -44,20 +45,36 @@ impl Subjects {
             let cause = "a saved run has its own data, so `--data` and `--set` go with a program";
             return Err(Error::Setting(cause.into()).into());
         }
-        let (data, seed) = (self.options.data()?, self.seed.or_random());
-        let load = |path: &PathBuf| {
-            let source = if path.is_dir() {
-                Source::Saved(Box::new(open(std::slice::from_ref(path))?))
-            } else {
-                Source::Program {
-                    stan: bind(&self.options.program(path)?, &data, seed)?,
-                    fit: OnceCell::new(),
+        let read = |path: &PathBuf| {
+            (!path.is_dir())
+                .then(|| self.options.program(path))
+                .transpose()
+        };
+        let programs = self.paths.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        let is_declared = |name: &str| programs.iter().flatten().any(|it| it.declares_data(name));
+        let files = std::iter::repeat_n(self.options.files()?, programs.len());
+        let seed = self.seed.or_random();
+        let load = |((path, program), files): ((&PathBuf, &Option<Program>), Data)| {
+            let source = match program {
+                None => Source::Saved(Box::new(open(std::slice::from_ref(path))?)),
+                Some(program) => {
+                    // A name that no program declares is a slip, which binding reports.
+                    let wanted = |name: &str| program.declares_data(name) || !is_declared(name);
+                    Source::Program {
+                        stan: bind(program, &self.options.assign(files, wanted)?, seed)?,
+                        fit: OnceCell::new(),
+                    }
                 }
             };
             let name = self.name(path);
             Ok(Subject { name, source })
         };
-        self.paths.iter().map(load).collect()
+        self.paths
+            .iter()
+            .zip(&programs)
+            .zip(files)
+            .map(load)
+            .collect()
     }
 
     /// The subject of a command that takes just one.
@@ -86,6 +103,14 @@ impl Subjects {
 }
 
 impl Subject {
+    /// The draws of a saved run.
+    pub fn saved(&self) -> Option<&Posterior> {
+        match &self.source {
+            Source::Saved(saved) => Some(saved),
+            Source::Program { .. } => None,
+        }
+    }
+
     pub fn stan(&self) -> Result<&stan::Posterior, Failure> {
         match &self.source {
             Source::Saved(saved) => Ok(saved.stan()?),

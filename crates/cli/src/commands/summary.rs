@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use drawmill::Event;
 
-use super::questions::{Questions, probabilities};
+use super::questions::Questions;
 use super::subject::open;
 use crate::outcome::{Failure, Report};
 
@@ -13,6 +13,7 @@ const EXAMPLES: &str = "\
 Examples:
   drawmill summary runs/model-1 --level 0.9
   drawmill summary runs/model-1 --prob 'effect[Oslo] == max(effect)'
+  drawmill summary runs/model-1 --odds 'beta < -0.1 versus beta > 0.1'
   drawmill summary output_1.csv output_2.csv output_3.csv output_4.csv";
 
 #[derive(Debug, Args)]
@@ -27,8 +28,8 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
     let (fit, questions) = (open(&arguments.paths)?, &arguments.questions);
-    let events = questions.events(|text| Event::parse(text, fit.table()))?;
+    let asked = questions.parse(|text| Event::parse(text, fit.table()))?;
     let mut overview = fit.overview(questions.level)?;
-    overview.probabilities = probabilities(&events, &fit);
+    (overview.probabilities, overview.odds) = asked.answer(&fit);
     Ok(questions.report(&overview, None, json))
 }

@@ -2,6 +2,7 @@
 
 mod calibrate;
 mod cluster;
+mod evidence;
 mod examples;
 mod limits;
 mod log_density;

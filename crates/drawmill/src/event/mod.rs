@@ -85,6 +85,12 @@ impl Event {
     /// The share of draws in which the event holds, with its Monte Carlo error. `table` must have
     /// the variables that the event was parsed with.
     pub fn probability(&self, table: &DrawTable) -> Result<Estimate, EventError> {
+        drawmill_diagnostics::probability(&self.holds(table)?)
+            .map_err(|reason| self.error(format!("the event has no probability: {reason}")))
+    }
+
+    /// Whether the event holds in each draw of each chain.
+    pub(crate) fn holds(&self, table: &DrawTable) -> Result<Vec<Vec<bool>>, EventError> {
         let outcomes: Vec<_> = (table.chains.iter().map(|chain| self.outcomes(chain))).collect();
         let all = || outcomes.iter().flat_map(|chain| chain.iter());
         let undefined = all().filter(|outcome| outcome.is_nan()).count();
@@ -95,9 +101,7 @@ impl Event {
             )));
         }
         let holds = |chain: &Cow<[f64]>| chain.iter().map(|&outcome| outcome == 1.0).collect();
-        let chains: Vec<Vec<bool>> = outcomes.iter().map(holds).collect();
-        drawmill_diagnostics::probability(&chains)
-            .map_err(|reason| self.error(format!("the event has no probability: {reason}")))
+        Ok(outcomes.iter().map(holds).collect())
     }
 
     fn outcomes<'a>(&self, chain: &'a Chain) -> Cow<'a, [f64]> {

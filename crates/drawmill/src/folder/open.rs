@@ -106,6 +106,7 @@ impl SavedFit {
                 .filter(|&rows| rows > 0),
             seconds: record.map(|record| record.seconds),
             probabilities: Vec::new(),
+            odds: Vec::new(),
         })
     }
 

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::text::{estimate, number};
 use super::{Prediction, PredictiveCheck};
-use crate::{Error, Probability};
+use crate::{Error, Odds, Probability};
 
 const UNDEFINED: Estimate = Estimate {
     estimate: f64::NAN,
@@ -39,6 +39,9 @@ pub struct PredictiveSummary {
     pub omitted: usize,
     /// The probabilities that the caller has added.
     pub probabilities: Vec<Probability>,
+    /// The odds of regions that the caller has added.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub odds: Vec<Odds>,
     /// The comparison of each observed outcome with its replicates.
     pub checks: Vec<PredictiveCheck>,
     /// What to know about the meaning of the draws.
@@ -98,6 +101,7 @@ impl Prediction {
             entries: shown.into_par_iter().map(entry).collect(),
             omitted,
             probabilities: Vec::new(),
+            odds: Vec::new(),
             checks,
             remarks: self.notes.clone(),
         })
@@ -173,11 +177,14 @@ impl fmt::Display for PredictiveSummary {
         for remark in &self.remarks {
             writeln!(f, "{}", indented(&format!("Note: {remark}"), 2))?;
         }
-        if !self.probabilities.is_empty() {
+        if !(self.probabilities.is_empty() && self.odds.is_empty()) {
             writeln!(f)?;
         }
         for it in &self.probabilities {
             writeln!(f, "P({}) = {}", it.event, estimate(it.estimate))?;
+        }
+        for odds in &self.odds {
+            writeln!(f, "{odds}")?;
         }
         for check in &self.checks {
             writeln!(f, "\n{check}")?;

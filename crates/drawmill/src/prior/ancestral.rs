@@ -30,23 +30,77 @@ pub(super) fn positions(
     count: usize,
     generator: &mut Generator,
 ) -> Option<Vec<f64>> {
-    let steps = plan.steps.iter().map(|step| Compiled::new(model, step));
-    let mut steps: Vec<Compiled> = steps.collect::<Option<_>>()?;
-    let mut checks = model.compile(&plan.checks).ok()?;
-    let (mut position, mut kept) = (vec![0.0; model.dimension()], Vec::new());
-    let mut wasted = 0;
+    let (mut recipe, mut kept, mut wasted) = (Recipe::new(model, plan)?, Vec::new(), 0);
     for index in 0..count {
-        while !(steps.iter_mut().all(|it| it.draw(&mut position, generator))
-            && checks.run(&position).iter().all(|&check| check == 0.0))
-        {
+        while recipe.attempt(generator).is_err() {
             wasted += 1;
             if wasted > MAX_WASTE * (index + HEAD_START) {
                 return None;
             }
         }
-        kept.extend_from_slice(&position);
+        kept.extend_from_slice(&recipe.position);
     }
     Some(kept)
+}
+
+/// How many attempts at a draw ended in each way.
+#[derive(Default)]
+pub(super) struct Tally {
+    pub kept: usize,
+    pub out_of_bounds: usize,
+    pub failed: usize,
+}
+
+pub(super) fn tally(
+    model: &Model,
+    plan: &Plan,
+    attempts: usize,
+    generator: &mut Generator,
+) -> Option<Tally> {
+    let (mut recipe, mut tally) = (Recipe::new(model, plan)?, Tally::default());
+    for _ in 0..attempts {
+        match recipe.attempt(generator) {
+            Ok(()) => tally.kept += 1,
+            Err(Miss::OutOfBounds) => tally.out_of_bounds += 1,
+            Err(Miss::Failed) => tally.failed += 1,
+        }
+    }
+    Some(tally)
+}
+
+/// Why a draw is thrown away.
+enum Miss {
+    /// A parameter broke its own constraint.
+    OutOfBounds,
+    /// An argument was not valid, or a check rejected the draw.
+    Failed,
+}
+
+/// A plan, ready to be followed many times.
+struct Recipe<'a> {
+    steps: Vec<Compiled<'a>>,
+    checks: Executor,
+    /// The latest draw.
+    position: Vec<f64>,
+}
+
+impl<'a> Recipe<'a> {
+    fn new(model: &Model, plan: &'a Plan<'a>) -> Option<Self> {
+        let steps = plan.steps.iter().map(|step| Compiled::new(model, step));
+        Some(Self {
+            steps: steps.collect::<Option<_>>()?,
+            checks: model.compile(&plan.checks).ok()?,
+            position: vec![0.0; model.dimension()],
+        })
+    }
+
+    fn attempt(&mut self, generator: &mut Generator) -> Result<(), Miss> {
+        for step in &mut self.steps {
+            step.draw(&mut self.position, generator)?;
+        }
+        let holds = self.checks.run(&self.position).iter().all(|&it| it == 0.0);
+        holds.then_some(()).ok_or(Miss::Failed)
+    }
 }
 
 /// A step, ready to be taken many times.
@@ -89,8 +143,8 @@ impl<'a> Compiled<'a> {
         })
     }
 
-    /// Draws the parameter into `position`, and says whether it keeps to its constraint.
-    fn draw(&mut self, position: &mut [f64], generator: &mut Generator) -> bool {
+    /// Draws the parameter into `position`.
+    fn draw(&mut self, position: &mut [f64], generator: &mut Generator) -> Result<(), Miss> {
         let parameter = self.step.parameter;
         let (known, value) = self.input.split_at_mut(position.len());
         known.copy_from_slice(position);
@@ -105,7 +159,7 @@ impl<'a> Compiled<'a> {
                 break;
             }
             if (self.simulator.draw(position, generator, &mut self.drawn)).is_err() {
-                return false;
+                return Err(Miss::Failed);
             }
             for (&(entry, range), &drawn) in self.targets.iter().zip(&self.drawn) {
                 let is_allowed =
@@ -124,7 +178,8 @@ impl<'a> Compiled<'a> {
                 _ => free,
             };
         }
-        own.iter().all(|free| free.is_finite())
+        let is_inside = own.iter().all(|free| free.is_finite());
+        is_inside.then_some(()).ok_or(Miss::OutOfBounds)
     }
 }
 

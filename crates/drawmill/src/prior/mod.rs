@@ -1,6 +1,7 @@
 //! The prior: the product of the prior terms, divided by one constant over the declared support.
 
 mod ancestral;
+mod integral;
 pub(crate) mod plan;
 
 use drawmill_diagnostics::{MIN_ESS, Verdict};
@@ -11,6 +12,7 @@ use crate::provenance::Purpose;
 use crate::sampling::empty_posterior;
 use crate::simulator::chain_of;
 use crate::{Error, Posterior, sample};
+pub(crate) use integral::log_mass;
 use plan::Plan;
 
 /// As many as a run has by default, so that the same diagnostics and errors serve.
@@ -137,6 +139,7 @@ fn thinned(
     spacing: f64,
     generator: &mut Generator,
 ) -> Result<Vec<Vec<f64>>, Error> {
+    log_mass(model, generator.random())?;
     let ess = (spacing * (CHAINS * draws) as f64).max(MIN_ESS);
     let sampling = sample(&model.prior()?).chains(CHAINS).target_ess(ess);
     let fit = sampling.seed(generator.random()).run()?;

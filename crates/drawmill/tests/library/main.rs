@@ -3,6 +3,7 @@
 mod batch;
 mod builder;
 mod calibration;
+mod evidence;
 mod hierarchy;
 mod mode;
 mod new_data;

@@ -30,6 +30,13 @@ pub trait Distribution: Send + Sync {
     /// The log density of each independent observation in `variate`.
     fn log_density(&self, variate: &Expr) -> Expr;
 
+    /// The log probability of each row's lying between the bounds, if the rows are independent and
+    /// continuous and there is a formula. It need be right only where the arguments are valid.
+    fn log_mass_between(&self, lower: &Expr, upper: &Expr) -> Option<Expr> {
+        let _ = (lower, upper);
+        None
+    }
+
     /// Fills `variate` with random values, laid out as [`log_density`](Self::log_density) reads
     /// them, given the values of the [`arguments`](Self::arguments).
     ///

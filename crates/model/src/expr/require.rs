@@ -158,7 +158,7 @@ impl Expr {
     }
 
     /// Whether the graph shows that no entry is NaN, but by overflow or a division by zero.
-    pub(crate) fn is_never_nan(&self) -> bool {
+    pub fn is_never_nan(&self) -> bool {
         let mut pending = vec![self];
         for _ in 0..PROOF_VISITS {
             let Some(expr) = pending.pop() else {

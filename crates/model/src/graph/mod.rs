@@ -6,6 +6,8 @@ mod nan;
 mod origins;
 mod plain;
 mod rewrite;
+mod summands;
+mod wiring;
 
 pub use gradient::gradient;
 pub use nan::shows_in;
@@ -13,6 +15,8 @@ pub use origins::{Origin, origins};
 pub use plain::{evaluate, explain};
 
 pub use rewrite::substitute;
+pub use summands::summands;
+pub use wiring::{Wiring, reads};
 
 pub(crate) use listing::{Line, Listing};
 pub(crate) use rewrite::Rewrite;

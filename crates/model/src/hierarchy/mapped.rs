@@ -71,9 +71,29 @@ impl MappedDensity {
 
     /// The mapped coordinates of a `position` in the model's own, if it has finite ones.
     pub fn map(&self, position: &[f64]) -> Option<Vec<f64>> {
-        let mut mapped = chart::at(self.original.parts(), &self.inverse, position)?;
+        let mapped = chart::at(self.original.parts(), &self.inverse, position)?;
+        self.unwarped(mapped, position)
+    }
+
+    /// The same for many `positions` end to end, for which it compiles the map.
+    pub fn map_all(&self, positions: &[f64]) -> Option<Vec<f64>> {
+        let mut inverse = self.original.compile(&self.inverse).ok()?;
+        let mut mapped = Vec::with_capacity(positions.len());
+        for position in positions.chunks_exact(self.dimension()) {
+            mapped.extend_from_slice(inverse.run(position));
+        }
+        let is_finite = mapped.iter().all(|coordinate| coordinate.is_finite());
+        self.unwarped(is_finite.then_some(mapped)?, positions)
+    }
+
+    /// Completes `mapped` with the coordinates of `positions` that have warps.
+    fn unwarped(&self, mut mapped: Vec<f64>, positions: &[f64]) -> Option<Vec<f64>> {
         for warp in self.warps.iter() {
-            mapped[warp.coordinate] = warp.invert(position[warp.coordinate])?;
+            let places = (warp.coordinate..mapped.len()).step_by(self.dimension());
+            let own: Vec<f64> = places.clone().map(|place| positions[place]).collect();
+            for (place, coordinate) in places.zip(warp.invert(&own)?) {
+                mapped[place] = coordinate;
+            }
         }
         Some(mapped)
     }

@@ -99,22 +99,26 @@ impl Warp {
         (combine(basis.values) + self.offset, slope)
     }
 
-    /// The `x` of the model's coordinate `u`, by Newton's method inside a shrinking bracket.
-    pub fn invert(&self, u: f64) -> Option<f64> {
-        let (mut x, mut lower, mut upper) = (0.0_f64, f64::NEG_INFINITY, f64::INFINITY);
+    /// The `x` of each of the model's coordinates `u`, by Newton's method inside a shrinking bracket.
+    pub fn invert(&self, u: &[f64]) -> Option<Vec<f64>> {
+        let mut x = vec![0.0_f64; u.len()];
+        let mut brackets = vec![[f64::NEG_INFINITY, f64::INFINITY]; u.len()];
         for _ in 0..MAX_STEPS {
-            let (value, slope) = self.apply(&x.into());
-            let step = (u - value.value()?) / slope.value()?;
-            if step.abs() <= 1e-9 * (1.0 + x.abs()) {
-                return Some(x + step);
+            let (value, slope) = self.apply(&Expr::from(&x));
+            let steps = (Expr::from(u) - value) / slope;
+            let mut is_settled = true;
+            for ((x, bracket), &step) in x.iter_mut().zip(&mut brackets).zip(steps.values()?) {
+                let is_small = step.abs() <= 1e-9 * (1.0 + x.abs());
+                bracket[usize::from(!(step > 0.0))] = *x;
+                *x += step;
+                if !(is_small || (bracket[0] < *x && *x < bracket[1])) {
+                    *x = bracket[0].midpoint(bracket[1]);
+                }
+                is_settled &= is_small;
             }
-            *(if step > 0.0 { &mut lower } else { &mut upper }) = x;
-            let inside = lower < x + step && x + step < upper;
-            x = if inside {
-                x + step
-            } else {
-                lower.midpoint(upper)
-            };
+            if is_settled {
+                return Some(x);
+            }
         }
         None
     }
@@ -148,7 +152,7 @@ mod tests {
         let warp = Warp::fit(0, &knots(log_density, 0.0, 1.0).unwrap()).unwrap();
         for x in [-3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0] {
             let below = drawmill_math::special::normal_cdf(x);
-            let found = warp.invert(libm::log(-libm::log1p(-below))).unwrap();
+            let found = warp.invert(&[libm::log(-libm::log1p(-below))]).unwrap()[0];
             assert!((found - x).abs() < 0.15, "{x} went to {found}");
         }
     }

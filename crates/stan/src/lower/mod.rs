@@ -93,6 +93,11 @@ pub struct Unit {
 }
 
 impl Unit {
+    pub fn declares_data(&self, name: &str) -> bool {
+        let Self { tree, .. } = self;
+        prepare::declarations(&tree.data).any(|it| *tree.variables[it.slot].name == *name)
+    }
+
     pub fn new(source: Source, mut tree: Program) -> Self {
         // A size that depends on parameters defers the braces around it, so the model block gets its own.
         if let (Some(first), Some(last)) = (tree.model.first(), tree.model.last()) {

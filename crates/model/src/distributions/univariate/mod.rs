@@ -120,6 +120,15 @@ impl Univariate {
         Truncated::new(self, lower.into(), upper.into())
     }
 
+    /// The point about which the density is symmetric, whatever its other arguments are.
+    fn centre(&self) -> Option<&Expr> {
+        match self.family.name {
+            "normal" | "cauchy" | "logistic" | "double_exponential" => self.arguments.first(),
+            "student_t" => self.arguments.get(1),
+            _ => None,
+        }
+    }
+
     /// The least and the greatest possible value.
     fn limits(&self) -> [Expr; 2] {
         let Domain { lower, upper, .. } = self.family.variate;
@@ -199,6 +208,18 @@ impl Distribution for Univariate {
         (!self.family.is_discrete()).then_some(Constraint::Bounded { lower, upper })
     }
 
+    fn log_mass_between(&self, lower: &Expr, upper: &Expr) -> Option<Expr> {
+        let is_centre = |bound: &Expr| self.centre().is_some_and(|centre| centre.is_same(bound));
+        Some(match cuts(self, lower, upper)? {
+            (false, false) => 0.0.into(),
+            (true, false) if is_centre(lower) => (-std::f64::consts::LN_2).into(),
+            (false, true) if is_centre(upper) => (-std::f64::consts::LN_2).into(),
+            (true, false) => self.log_ccdf(lower),
+            (false, true) => self.log_cdf(upper),
+            (true, true) => self.log_mass(lower, upper),
+        })
+    }
+
     fn log_density(&self, variate: &Expr) -> Expr {
         let x = self.family.check_variate(variate);
         let log_density = self.over_rows(&x, self.family.log_density);
@@ -217,6 +238,22 @@ impl Distribution for Univariate {
             *value = self.family.draw(&row_of(arguments, row), generator)?;
         }
         Ok(())
+    }
+}
+
+/// Whether each bound may cut into the support. `None` if the distribution is discrete, or its
+/// density goes on beyond its support as an angle's does.
+fn cuts(distribution: &dyn Distribution, lower: &Expr, upper: &Expr) -> Option<(bool, bool)> {
+    let passes =
+        |left: &Expr, right: &Expr| !left.is_same(right) && left.range().1 > right.range().0;
+    match distribution.support()? {
+        Constraint::Bounded {
+            lower: least,
+            upper: greatest,
+        } if distribution.name() != VonMises::FAMILY.name => {
+            Some((passes(lower, &least), passes(&greatest, upper)))
+        }
+        _ => None,
     }
 }
 

@@ -4,7 +4,7 @@ use std::f64::consts::LN_2;
 
 use drawmill_math::special::{Tail, ln_add_exp};
 
-use super::{Univariate, at_least, only_where, row_of, shape_of};
+use super::{Univariate, at_least, cuts, only_where, row_of, shape_of};
 use crate::distributions::random;
 use crate::{Constraint, Distribution, Domain, Expr, ExprError, Generator};
 
@@ -118,6 +118,10 @@ impl Distribution for Truncated {
         self.whole
             .support()
             .map(|_| Constraint::Bounded { lower, upper })
+    }
+
+    fn log_mass_between(&self, lower: &Expr, upper: &Expr) -> Option<Expr> {
+        (cuts(self, lower, upper)? == (false, false)).then(Expr::default)
     }
 
     fn log_density(&self, variate: &Expr) -> Expr {
