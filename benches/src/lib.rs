@@ -25,5 +25,6 @@ pub fn is_selected(name: &str) -> bool {
 #[doc = include_str!("../../docs/evidence.md")]
 #[doc = include_str!("../../docs/calibration.md")]
 #[doc = include_str!("../../docs/prediction.md")]
+#[doc = include_str!("../../docs/loo.md")]
 #[doc = include_str!("../../docs/stan-evaluation.md")]
 struct Pages;

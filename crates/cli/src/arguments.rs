@@ -43,6 +43,8 @@ pub enum Command {
     Mode(commands::mode::Arguments),
     /// Estimate marginal likelihoods, and weigh models or a point null against each other
     Evidence(commands::evidence::Arguments),
+    /// Estimate how well models predict each observation from the others, and rank them
+    Loo(commands::loo::Arguments),
     /// Evaluate the log density and its gradient at one point
     LogDensity(commands::log_density::Arguments),
     /// Write a saved run for ArviZ or for R's posterior package

@@ -78,6 +78,9 @@ pub enum Error {
         /// What is wrong, and the way out.
         cause: String,
     },
+    /// Leave-one-out estimates cannot be made, or cannot be compared.
+    #[error("cannot cross-validate: {0}")]
+    CannotLeaveOut(String),
     /// A setting is outside its range.
     #[error("{0}")]
     Setting(String),

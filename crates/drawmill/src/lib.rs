@@ -27,6 +27,7 @@ mod event;
 mod evidence;
 mod fit;
 mod folder;
+mod loo;
 mod mode;
 mod outcomes;
 mod overview;
@@ -61,6 +62,7 @@ pub use evidence::{
 pub use fit::{Fit, Seconds};
 pub use folder::{SavedFit, Source};
 pub use formats::{Data, Missing, RunFolder};
+pub use loo::{Loo, LooComparison, LooPoint, LooRank};
 pub use mode::{
     Approximated, Distance, LargeSample, Located, Maximum, NormalApproximation, Outcome, Peak, mle,
     mode,

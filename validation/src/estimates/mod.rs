@@ -5,6 +5,7 @@
 //! a line in [`ANALYSES`].
 
 mod evidence;
+mod loo;
 mod prediction;
 mod summaries;
 #[cfg(test)]
@@ -26,6 +27,7 @@ use crate::{Comparison, Failure};
 pub(crate) const ANALYSES: &[(&str, &[Case])] = &[
     ("summaries", summaries::CASES),
     ("prediction", prediction::CASES),
+    ("loo", loo::CASES),
     ("evidence", evidence::CASES),
 ];
 

@@ -5,6 +5,7 @@ pub mod evidence;
 pub mod export;
 mod inputs;
 pub mod log_density;
+pub mod loo;
 pub mod mode;
 pub mod predict;
 mod questions;

@@ -6,6 +6,7 @@ mod evidence;
 mod examples;
 mod limits;
 mod log_density;
+mod loo;
 mod predict;
 mod sample;
 mod saved;

@@ -3,6 +3,7 @@
 mod awkward_draws;
 mod highest_density;
 mod printing;
+mod r_loo;
 mod r_posterior;
 mod simulate;
 mod verdict;

@@ -115,7 +115,7 @@ impl SavedFit {
         let folder = self.provenance.folder.as_deref();
         let data = folder.map(SavedRun::data).transpose()?;
         let data: BoundData = data.unwrap_or_default();
-        let mut table = self.table().clone();
+        let mut table = self.table_with_log_lik()?;
         self.add_replicates(&mut table, &data);
         Ok(formats::export_zarr(path, &table, &data)?)
     }

@@ -5,6 +5,7 @@ mod builder;
 mod calibration;
 mod evidence;
 mod hierarchy;
+mod loo;
 mod mode;
 mod new_data;
 mod prediction;

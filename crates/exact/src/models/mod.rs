@@ -4,6 +4,7 @@
 //! mean: prior times likelihood over posterior.
 
 mod binomial;
+mod left_out;
 mod normal;
 mod poisson;
 mod regression;

@@ -195,3 +195,24 @@ fn impossible_input_is_refused_by_name() {
     let twice = LinearRegression::new(&[&[1.0; 5], &[0.1; 5]], &MEASUREMENTS);
     assert!(matches!(twice, Err(Error::Improper(_))));
 }
+
+#[test]
+fn leaving_one_out_divides_the_evidence_by_that_of_the_others() {
+    fn others<T: Copy>(all: &[T], index: usize) -> Vec<T> {
+        [&all[..index], &all[index + 1..]].concat()
+    }
+    let (normal, values) = (Normal::new(8.0, 3.0).unwrap(), [9.2, 11.7, 10.4, 12.1]);
+    let (gamma, counts) = (Gamma::new(2.0, 0.5).unwrap(), [3, 0, 7, 2]);
+    let of_values = |values: &[f64]| {
+        NormalNormal::new(normal, 2.0, values)
+            .unwrap()
+            .log_evidence()
+    };
+    let of_counts = |counts: &[u64]| GammaPoisson::new(gamma, counts).unwrap().log_evidence();
+    for index in 0..4 {
+        let found = NormalNormal::leave_one_out(normal, 2.0, &values).unwrap()[index];
+        assert!((found - of_values(&values) + of_values(&others(&values, index))).abs() < 1e-13);
+        let found = GammaPoisson::leave_one_out(gamma, &counts).unwrap()[index];
+        assert!((found - of_counts(&counts) + of_counts(&others(&counts, index))).abs() < 1e-13);
+    }
+}

@@ -44,7 +44,7 @@ impl<'p> Analysis<'p> {
             }
             Kind::Call(call) => self.call(expression.span, call),
             Kind::Index(container, indices) => {
-                let (container, indices) = (self.evaluate(container), self.indices(indices));
+                let container = self.evaluate(container);
                 self.pick(container, indices)
             }
             Kind::Array(parts) | Kind::Row(parts) | Kind::Tuple(parts) => self.sum(parts),
@@ -71,18 +71,21 @@ impl<'p> Analysis<'p> {
         self.sum(indices.iter().flat_map(Index::expressions))
     }
 
-    /// The marks of some entries of a container.
-    fn pick(&self, container: Marks, indices: Marks) -> Marks {
-        let is_listed = (indices.data | indices.conditions) & self.tables != 0;
-        let traits = match (
-            is_listed && container.has(PARAMETER),
-            container.has(PROBABILITY),
-        ) {
-            (true, true) => CATEGORY,
-            (true, false) => PICKED,
-            (false, _) => 0,
-        };
-        container | Marks::of(traits | (indices.traits & PARAMETER))
+    /// The marks of some entries of a container. An index that is data may be an outcome.
+    fn pick(&mut self, container: Marks, indices: &'p [Index]) -> Marks {
+        let mut traits = 0;
+        for index in indices {
+            let marks = self.sum(index.expressions());
+            let sources = marks.data | marks.conditions;
+            let is_listed = sources & self.tables != 0 && !matches!(index, Index::Range(..));
+            traits |= marks.traits & PARAMETER;
+            traits |= match sources != 0 && container.has(PARAMETER) {
+                true if is_listed && container.has(PROBABILITY) => CATEGORY,
+                true => PICKED,
+                false => 0,
+            };
+        }
+        container | Marks::of(traits)
     }
 
     fn binary(&mut self, operator: BinaryOperator, [left, right]: &'p [Expression; 2]) -> Marks {

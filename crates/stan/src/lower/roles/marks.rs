@@ -31,7 +31,7 @@ pub const PARAMETER: Traits = 1;
 pub const PROBABILITY: Traits = 1 << 1;
 /// It is such a probability, of a category that a data array names.
 pub const CATEGORY: Traits = 1 << 2;
-/// It uses other parameters that a data array picks out, which may be an outcome.
+/// It uses other parameters that data pick out, which may be outcomes.
 pub const PICKED: Traits = 1 << 3;
 /// It squares those, as a prior over a graph's edges does.
 pub const FIELD: Traits = 1 << 4;

@@ -113,6 +113,7 @@ fn what_cannot_be_told_is_unclear() {
         "append_row(y, u) ~ normal(m, s);",
         "target += -0.5 * dot_self(y - m);",
         "target += zeros * log(p);",
+        "target += log(q[flag]);",
         "target += N * log1m(p);",
         "for (n in 1:N) target += log(p);",
         "for (n in 1:N) target += k[n] == 0 ? log(p) : log1m(p);",
