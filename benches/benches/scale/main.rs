@@ -2,6 +2,7 @@
 
 mod batch;
 mod logistic;
+mod parameters;
 mod reduction;
 mod rows;
 
@@ -22,7 +23,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         Some(cluster) if cluster.ranks() > 1 => return reduction::run(cluster),
         Some(_) => {}
     }
-    let benchmarks: &[(&str, Benchmark)] = &[("rows", rows::run), ("batch", batch::run)];
+    let benchmarks: &[(&str, Benchmark)] = &[
+        ("rows", rows::run),
+        ("batch", batch::run),
+        ("parameters", parameters::run),
+    ];
     let mut selected = benchmarks.iter().filter(|(name, _)| is_selected(name));
     selected.try_for_each(|(_, run)| run())
 }

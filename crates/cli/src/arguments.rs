@@ -18,7 +18,7 @@ Exit codes:
   1    a failure that is not the input's fault, such as a full disk
   2    bad input
   3    it ran, but the verdict or a validation check failed; the draws are still saved
-  130  interrupted; the draws so far are saved";
+  130  interrupted; the draws so far are saved, and `drawmill resume` goes on";
 
 /// Fast MCMC for Bayesian models, validated against exact posteriors
 #[derive(Debug, Parser)]
@@ -37,6 +37,8 @@ pub enum Command {
     Demo(Seed),
     /// Draw from the posterior of a Stan program, save the draws and summarise them
     Sample(commands::sample::Arguments),
+    /// Go on with a run that was stopped or killed, or make one longer
+    Resume(commands::resume::Arguments),
     /// Summarise a saved run, or CmdStan's CSV files
     Summary(commands::summary::Arguments),
     /// Find the posterior mode and the MLE, with their normal approximations

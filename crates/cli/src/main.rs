@@ -28,6 +28,7 @@ fn run() -> ExitCode {
     let outcome = match command {
         Command::Demo(seed) => demo::run(seed.or_random(), json),
         Command::Sample(arguments) => commands::sample::run(&arguments, json),
+        Command::Resume(arguments) => commands::resume::run(&arguments, json),
         Command::Summary(arguments) => commands::summary::run(&arguments, json),
         Command::Mode(arguments) => commands::mode::run(&arguments, json),
         Command::Evidence(arguments) => commands::evidence::run(&arguments, json),

@@ -16,7 +16,8 @@ const GATHERING_SCORE: f64 = 4.0;
 
 type Rows<'a> = [&'a VariableSummary];
 
-pub(crate) fn judge(summary: &Summary, variables: &[Variable], chains: &[Transitions]) -> Verdict {
+/// `leanings` has each variable's [`leaning`], if any transition diverged.
+pub(crate) fn judge(summary: &Summary, leanings: &[f64], chains: &[Transitions]) -> Verdict {
     let with_role = |role| -> Vec<_> {
         let rows = summary.variables.iter();
         rows.filter(|row| row.role == role).collect()
@@ -26,7 +27,7 @@ pub(crate) fn judge(summary: &Summary, variables: &[Variable], chains: &[Transit
         too_few_draws(summary, &parameters),
         not_finite(&parameters),
         stuck(&parameters),
-        divergences(summary, variables, chains),
+        divergences(summary, leanings, chains),
         high_rhat(&parameters),
         low_ess(&parameters, summary.draws),
         low_ebfmi(&summary.ebfmi),
@@ -106,18 +107,14 @@ fn stuck(parameters: &Rows) -> Option<Problem> {
     })
 }
 
-fn divergences(
-    summary: &Summary,
-    variables: &[Variable],
-    chains: &[Transitions],
-) -> Option<Problem> {
+fn divergences(summary: &Summary, leanings: &[f64], chains: &[Transitions]) -> Option<Problem> {
     let count = summary.divergences.filter(|&count| count > 0)?;
     let total: usize = chains.iter().map(|chain| chain.divergent.len()).sum();
     let mut finding = format!(
         "{count} of {total} transitions diverged, so the draws may miss part of the posterior."
     );
     let mut culprits = Vec::new();
-    if let Some((row, side)) = gathering_place(summary, variables, chains) {
+    if let Some((row, side)) = gathering_place(summary, leanings) {
         finding += &format!(" They gather where `{}` is {side}.", printable(&row.name));
         culprits.push(row.name.clone());
     }
@@ -131,28 +128,28 @@ fn divergences(
     })
 }
 
-/// The parameter whose divergent draws lie most to one side, by a sign test that counts draws
+/// How far a variable's divergent draws lie above its median, by a sign test that counts draws
 /// outside the equal-tailed interval double.
+pub(crate) fn leaning(row: &VariableSummary, variable: &Variable, chains: &[Transitions]) -> f64 {
+    let (mut imbalance, mut count) = (0, 0);
+    for (values, chain) in variable.chains.iter().zip(chains) {
+        for (&value, _) in values.iter().zip(chain.divergent).filter(|(_, bad)| **bad) {
+            imbalance += i64::from(value > row.median) + i64::from(value > row.interval[1]);
+            imbalance -= i64::from(value < row.median) + i64::from(value < row.interval[0]);
+            count += 1;
+        }
+    }
+    imbalance as f64 / f64::from(count).sqrt()
+}
+
+/// The parameter whose divergent draws lie most to one side.
 fn gathering_place<'a>(
     summary: &'a Summary,
-    variables: &[Variable],
-    chains: &[Transitions],
+    leanings: &[f64],
 ) -> Option<(&'a VariableSummary, &'static str)> {
-    let score = |row: &VariableSummary, variable: &Variable| {
-        let (mut imbalance, mut count) = (0, 0);
-        for (values, chain) in variable.chains.iter().zip(chains) {
-            for (&value, _) in values.iter().zip(chain.divergent).filter(|(_, bad)| **bad) {
-                imbalance += i64::from(value > row.median) + i64::from(value > row.interval[1]);
-                imbalance -= i64::from(value < row.median) + i64::from(value < row.interval[0]);
-                count += 1;
-            }
-        }
-        imbalance as f64 / f64::from(count).sqrt()
-    };
-    let rows = summary.variables.iter().zip(variables);
+    let rows = summary.variables.iter().zip(leanings.iter().copied());
     let (row, score) = rows
         .filter(|(row, _)| row.role == Role::Parameter)
-        .map(|(row, variable)| (row, score(row, variable)))
         .filter(|(_, score)| score.abs() >= GATHERING_SCORE)
         .max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
     Some((row, if score < 0.0 { "low" } else { "high" }))

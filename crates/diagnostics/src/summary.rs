@@ -3,15 +3,11 @@
 use std::fmt;
 use std::ops::Index;
 
-use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::estimate::check_level;
 use crate::split::is_constant;
-use crate::{Bounds, Convergence, Draws, Error, Table, Transitions, Undefined, Verdict, ebfmi};
+use crate::{Bounds, Convergence, Draws, Table, Undefined, Verdict};
 
-/// Fewer draws than this in all are summarised sooner than a sleeping thread wakes.
-const MIN_PARALLEL_DRAWS: usize = 10_000;
 /// A range this small beside the values is rounding error, as in the sum of a simplex.
 const ROUNDING_RANGE: f64 = 64.0 * f64::EPSILON;
 /// A healthy Metropolis chain rejects this many moves in a row about once in a million tries.
@@ -124,7 +120,7 @@ impl VariableSummary {
         }
     }
 
-    fn new(variable: &Variable, level: f64) -> Self {
+    pub(crate) fn new(variable: &Variable, level: f64) -> Self {
         let draws = match Draws::new(&variable.chains) {
             Ok(draws) => draws,
             Err(reason) => return Self::undefined(variable, reason),
@@ -248,74 +244,4 @@ impl fmt::Display for Summary {
         self.table().fmt(f)?;
         write!(f, "\n\n{}", self.verdict)
     }
-}
-
-/// Summarises `variables` in parallel on the current rayon pool, and judges the run.
-///
-/// `transitions` has an entry for each chain, or none if the sampler recorded nothing. The credible
-/// sets hold the share `level` of the posterior.
-///
-/// # Errors
-/// If the level is not between 0 and 1, or the chains differ in number or length. Draws that are too
-/// few, constant or not finite are no error: they fail the verdict.
-pub fn summarize(
-    variables: &[Variable],
-    transitions: &[Transitions],
-    level: f64,
-) -> Result<Summary, Error> {
-    check_level(level).map_err(|_| Error::Level(level))?;
-    let (chains, draws) = common_shape(variables)?;
-    let describe = |variable| VariableSummary::new(variable, level);
-    let mut described: Vec<_> = if variables.len() * chains * draws < MIN_PARALLEL_DRAWS {
-        variables.iter().map(describe).collect()
-    } else {
-        variables.par_iter().map(describe).collect()
-    };
-    if described.iter().all(|row| row.role != Role::Parameter) {
-        // When nothing moves, nothing shows that the chains were alive.
-        let rows = described.iter_mut().zip(variables);
-        rows.filter(|(_, variable)| variable.role == Role::Unknown)
-            .for_each(|(row, _)| row.role = Role::Parameter);
-    }
-    let has_divergences = transitions.iter().any(|chain| !chain.divergent.is_empty());
-    let has_energy = transitions.iter().any(|chain| !chain.energy.is_empty());
-    let with_energy = transitions.iter().filter(|_| has_energy);
-    let mut summary = Summary {
-        verdict: Verdict::default(),
-        chains,
-        draws,
-        divergences: has_divergences
-            .then(|| transitions.iter().map(Transitions::divergences).sum()),
-        ebfmi: with_energy
-            .map(|chain| ebfmi(chain.energy).unwrap_or(f64::NAN))
-            .collect(),
-        level,
-        variables: described,
-    };
-    summary.verdict = crate::judge::judge(&summary, variables, transitions);
-    Ok(summary)
-}
-
-/// The number of chains and of draws in each.
-fn common_shape(variables: &[Variable]) -> Result<(usize, usize), Error> {
-    let first = variables.first().map_or(&[][..], |first| &first.chains);
-    let draws = first.first().map_or(0, |chain| chain.len());
-    for Variable { name, chains, .. } in variables {
-        if chains.len() != first.len() {
-            return Err(Error::ChainCount {
-                name: name.clone(),
-                found: chains.len(),
-                expected: first.len(),
-            });
-        }
-        if let Some(chain) = chains.iter().position(|chain| chain.len() != draws) {
-            return Err(Error::ChainLength {
-                name: name.clone(),
-                chain,
-                found: chains[chain].len(),
-                expected: draws,
-            });
-        }
-    }
-    Ok((first.len(), draws))
 }

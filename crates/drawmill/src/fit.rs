@@ -1,13 +1,16 @@
 //! The result of a run.
 
+use std::borrow::Cow;
 use std::ops::Deref;
+use std::path::{Path, PathBuf};
 
 use drawmill_diagnostics::Summary;
 use drawmill_model::HierarchyMap;
-use drawmill_samplers::{RunState, Settings, Tuning};
+use drawmill_samplers::{RunState, Tuning};
 use serde::{Deserialize, Serialize};
 
-use crate::sampling::Length;
+use crate::folder::{Standing, State};
+use crate::sampling::{Ledger, Request};
 use crate::{Overview, Posterior};
 
 /// Wall-clock phases that add up to a run.
@@ -37,11 +40,13 @@ pub struct Fit {
     pub(crate) summary: Summary,
     pub(crate) state: RunState,
     pub(crate) map: Option<HierarchyMap>,
-    pub(crate) settings: Settings,
-    pub(crate) length: Length,
+    pub(crate) ledger: Ledger,
+    pub(crate) request: Request,
     pub(crate) tuning: Option<Tuning>,
     pub(crate) gradients: u64,
     pub(crate) rejections: usize,
+    pub(crate) dropped_rows: usize,
+    pub(crate) folder: Option<PathBuf>,
     pub(crate) seconds: Seconds,
     pub(crate) complete: bool,
 }
@@ -60,7 +65,7 @@ impl Fit {
             seed: Some(self.seed()),
             gradients: Some(self.gradients),
             rejections: Some(self.rejections),
-            dropped_rows: None,
+            dropped_rows: Some(self.dropped_rows).filter(|&rows| rows > 0),
             seconds: Some(self.seconds),
             probabilities: Vec::new(),
             odds: Vec::new(),
@@ -79,7 +84,7 @@ impl Fit {
 
     /// The seed, given or drawn. It repeats the run bit for bit.
     pub fn seed(&self) -> u64 {
-        self.settings.seed
+        self.request.settings.seed
     }
 
     /// The evaluations of the density, with its gradient or not, starts and warm-up included.
@@ -92,7 +97,12 @@ impl Fit {
         self.rejections
     }
 
-    /// Where the time went.
+    /// The folder that the run was saved to as it went, if it had one.
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
+    /// Where the time went, over all the sittings of a run that was resumed.
     pub fn seconds(&self) -> Seconds {
         self.seconds
     }
@@ -114,8 +124,29 @@ impl Fit {
     }
 
     /// For each chain, its draws in the density's own free coordinates, one after another.
+    ///
+    /// # Panics
+    ///
+    /// As [`Posterior::table`] does. [`Posterior::positions`] gives an error instead.
     pub fn positions(&self) -> &[Vec<f64>] {
-        self.posterior.positions().unwrap_or_default()
+        (self.posterior.positions()).unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    /// What a folder is to say of the run.
+    pub(crate) fn standing(&self) -> Standing<'_> {
+        Standing {
+            state: State {
+                sampler: Cow::Borrowed(&self.state),
+                hierarchy_map: self.map.as_ref().map(Cow::Borrowed),
+                ledger: Some(self.ledger.clone()),
+            },
+            tuning: self.tuning.as_ref(),
+            gradients: self.gradients,
+            rejections: self.rejections,
+            seconds: self.seconds,
+            complete: self.complete,
+            verdict: &self.summary.verdict,
+        }
     }
 }
 

@@ -39,6 +39,8 @@ mod provenance;
 mod restriction;
 mod sampling;
 mod simulator;
+mod stored;
+mod summarize;
 
 pub use drawmill_diagnostics as diagnostics;
 pub use drawmill_exact as exact;
@@ -77,7 +79,7 @@ pub use prediction::{
 };
 pub use prior::{PriorSampling, sample_prior};
 pub use samplers::Sampler;
-pub use sampling::{Sampling, sample, sample_density, sample_stan};
+pub use sampling::{Sampling, resume, sample, sample_density, sample_stan};
 
 /// The names that a model is written with: `use drawmill::prelude::*`.
 pub mod prelude {

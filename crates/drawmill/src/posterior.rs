@@ -1,17 +1,17 @@
 //! Named draws, and the questions that need nothing else.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Index;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use drawmill_diagnostics::{
-    self as diagnostics, Bounds, Draws, Estimate, Role, Summary, Transitions,
-};
-use drawmill_formats::{Block, Chain, DrawTable, Variable};
+use drawmill_diagnostics::{self as diagnostics, Draws, Estimate};
+use drawmill_formats::{DrawTable, ValueFiles, Variable};
 use serde::{Deserialize, Serialize};
 
 use crate::provenance::Provenance;
+use crate::stored::{self, Stored};
 use crate::{Error, Event};
 
 /// What a variable's declaration says of its values.
@@ -29,9 +29,14 @@ pub struct Support {
 ///
 /// An entry of a vector or a matrix is named with indices from 1, as in `beta[2]` or `m[2,1]`, or
 /// with labels from the data, as in `effect[Oslo]`.
+///
+/// A run folder with more than 64 MB of draws keeps them on disk, and each question reads the columns
+/// that it needs.
 #[derive(Clone, Debug)]
 pub struct Posterior {
-    pub(crate) table: DrawTable<'static>,
+    /// Its chains have only the sampler's columns if the rest are `stored`.
+    table: DrawTable<'static>,
+    pub(crate) stored: Option<Arc<Stored>>,
     pub(crate) supports: Vec<Support>,
     pub(crate) provenance: Provenance,
     columns: OnceLock<HashMap<String, usize>>,
@@ -43,21 +48,77 @@ impl Posterior {
         supports.resize_with(table.variables.len(), Support::default);
         Self {
             table,
+            stored: None,
             supports,
             provenance: Provenance::default(),
             columns: OnceLock::new(),
         }
     }
 
-    /// All the columns, with the sampler's own.
+    /// The draws in a run's files, which stay there if they are many.
+    pub(crate) fn from_files(
+        mut table: DrawTable<'static>,
+        supports: Vec<Support>,
+        files: ValueFiles,
+        dimension: usize,
+    ) -> Result<Self, Error> {
+        let width = table.width();
+        let numbers_per_draw = stored::numbers_per_draw(files.chains(), width, dimension);
+        let is_held = files.draws() <= stored::most_held(numbers_per_draw);
+        table.chains = files.read(0..if is_held { width } else { 0 })?;
+        Ok(Self {
+            stored: (!is_held).then(|| Arc::new(Stored::new(files, width))),
+            ..Self::new(table, supports)
+        })
+    }
+
+    /// All the columns, with the sampler's own. Draws that are on disk are all read into memory.
+    ///
+    /// # Panics
+    ///
+    /// If they are on disk and can no longer be read. [`load`](Self::load) gives an error instead.
     pub fn table(&self) -> &DrawTable<'static> {
+        self.load().unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    /// The same as [`table`](Self::table).
+    ///
+    /// # Errors
+    ///
+    /// The draws are on disk and can no longer be read.
+    pub fn load(&self) -> Result<&DrawTable<'static>, Error> {
+        (self.stored.as_ref()).map_or(Ok(&self.table), |stored| stored.whole(&self.table))
+    }
+
+    /// The variables, their labels and the sampler's own columns, for which nothing is read. The
+    /// variables' columns are absent if the draws are on disk.
+    pub fn outline(&self) -> &DrawTable<'static> {
         &self.table
+    }
+
+    /// A table that has at least the columns that `event` needs.
+    pub(crate) fn table_for(&self, event: &Event) -> Result<Cow<'_, DrawTable<'_>>, Error> {
+        if self.stored.is_none() {
+            return Ok(Cow::Borrowed(&self.table));
+        }
+        let (mut table, width): (DrawTable, _) = (self.table.clone(), self.table.width());
+        for (index, chain) in table.chains.iter_mut().enumerate() {
+            chain.columns.resize(width, Cow::default());
+            for column in event.columns() {
+                chain.columns[column] = self.column_at(index, column)?.into();
+            }
+        }
+        Ok(Cow::Owned(table))
+    }
+
+    /// The draws in memory, for a run to add to.
+    pub(crate) fn held_mut(&mut self) -> &mut DrawTable<'static> {
+        &mut self.table
     }
 
     /// The values of one scalar in each chain.
     pub fn chains(&self, name: &str) -> Result<Vec<&[f64]>, Error> {
-        let column = self.column(name).ok_or_else(|| self.unknown(name))?;
-        Ok(self.chains_at(column))
+        self.chains_at(self.column(name).ok_or_else(|| self.unknown(name))?)
     }
 
     /// One scalar's draws, which give its mean, quantiles and credible sets with their errors.
@@ -81,82 +142,42 @@ impl Posterior {
     ///
     /// The function asked for a name that no variable has.
     pub fn map<T>(&self, mut function: impl FnMut(&Draw) -> T) -> Result<Vec<Vec<T>>, Error> {
-        let unknown = OnceCell::new();
+        let failure = OnceCell::new();
         let chain = |chain: usize| {
             let draw = |index| Draw {
                 posterior: self,
                 chain,
                 index,
-                unknown: &unknown,
+                failure: &failure,
             };
             (0..self.table.draws())
                 .map(|index| function(&draw(index)))
                 .collect()
         };
         let results = (0..self.table.chains.len()).map(chain).collect();
-        unknown
-            .get()
-            .map_or(Ok(results), |name| Err(self.unknown(name)))
-    }
-
-    /// The statistics of every variable, with credible sets that hold `level` of the posterior, and
-    /// the verdict on these draws.
-    pub fn summarize(&self, level: f64) -> Result<Summary, Error> {
-        let flags = |column: &[f64]| column.iter().map(|&flag| flag != 0.0).collect();
-        let divergent: Vec<Vec<bool>> = (self.table.chains.iter())
-            .map_while(|chain| chain.statistic("divergent__").map(flags))
-            .collect();
-        let transitions: Vec<Transitions> = (self.table.chains.iter().zip(&divergent))
-            .map(|(chain, divergent)| Transitions {
-                divergent,
-                energy: energy(chain),
-            })
-            .collect();
-        let mut summary = diagnostics::summarize(&self.scalars(), &transitions, level)?;
-        // The verdict has spoken of entries by their labels. Programs find them by their indices.
-        for (first, variable) in self.table.layout() {
-            if self.table.has_labels(variable) {
-                for (row, name) in summary.variables[first..]
-                    .iter_mut()
-                    .zip(variable.element_names())
-                {
-                    row.label = Some(std::mem::replace(&mut row.name, name));
-                }
-            }
-        }
-        Ok(summary)
-    }
-
-    /// Every entry of every variable, named by its labels where it has any.
-    fn scalars(&self) -> Vec<diagnostics::Variable<'_>> {
-        let mut scalars = Vec::new();
-        for ((first, variable), support) in self.table.layout().zip(&self.supports) {
-            let bounds = Bounds::new(
-                support.lower.unwrap_or(f64::NEG_INFINITY),
-                support.upper.unwrap_or(f64::INFINITY),
-            );
-            let names = self.table.labelled_names(variable).enumerate();
-            scalars.extend(names.map(|(entry, name)| diagnostics::Variable {
-                name,
-                chains: self.chains_at(first + entry),
-                role: role(variable, support, entry),
-                bounds,
-            }));
-        }
-        scalars
+        failure.into_inner().map_or(Ok(results), Err)
     }
 
     /// The posterior probability of an event written as text, such as `0 < beta[2] < 1`.
     pub fn probability_of(&self, event: &str) -> Result<Estimate, Error> {
-        Ok(Event::parse(event, &self.table)?.probability(&self.table)?)
+        self.probability_for(&Event::parse(event, &self.table)?)
     }
 
-    pub(crate) fn chains_at(&self, column: usize) -> Vec<&[f64]> {
-        self.table
-            .chains
-            .iter()
-            .map(|chain| &*chain.columns[column])
-            .collect()
+    /// The same for an event that has been read already, for these variables.
+    pub fn probability_for(&self, event: &Event) -> Result<Estimate, Error> {
+        Ok(event.probability(&*self.table_for(event)?)?)
+    }
+
+    pub(crate) fn chains_at(&self, column: usize) -> Result<Vec<&[f64]>, Error> {
+        let chains = 0..self.table.chains.len();
+        chains.map(|chain| self.column_at(chain, column)).collect()
+    }
+
+    fn column_at(&self, chain: usize, column: usize) -> Result<&[f64], Error> {
+        match &self.stored {
+            None => Ok(&self.table.chains[chain].columns[column]),
+            Some(stored) => stored.column(chain, column),
+        }
     }
 
     fn column(&self, name: &str) -> Option<usize> {
@@ -181,23 +202,6 @@ impl Posterior {
     }
 }
 
-/// A chain that took no leapfrog step has no kinetic energy to judge.
-fn energy<'a>(chain: &'a Chain) -> &'a [f64] {
-    let steps = chain.statistic("n_leapfrog__");
-    let hamiltonian = steps.is_none_or(|steps| steps.iter().any(|&steps| steps > 0.0));
-    let energy = chain.statistic("energy__").filter(|_| hamiltonian);
-    energy.unwrap_or_default()
-}
-
-fn role(variable: &Variable, support: &Support, entry: usize) -> Role {
-    match variable.block {
-        _ if support.fixed.binary_search(&entry).is_ok() => Role::Constant,
-        Block::Parameter => Role::Parameter,
-        Block::Transformed | Block::Generated => Role::Derived,
-        Block::Unknown => Role::Unknown,
-    }
-}
-
 /// One draw of all variables. Index it by name: `draw["theta"]`, `draw["beta[2]"]`.
 ///
 /// A name that does not exist gives NaN here, and an error from the call that made the draw.
@@ -205,7 +209,7 @@ pub struct Draw<'a> {
     posterior: &'a Posterior,
     chain: usize,
     index: usize,
-    unknown: &'a OnceCell<String>,
+    failure: &'a OnceCell<Error>,
 }
 
 impl Draw<'_> {
@@ -225,11 +229,18 @@ impl Draw<'_> {
     }
 
     fn at(&self, column: usize) -> &f64 {
-        &self.posterior.table.chains[self.chain].columns[column][self.index]
+        match self.posterior.column_at(self.chain, column) {
+            Ok(values) => &values[self.index],
+            Err(error) => self.fail(|| error),
+        }
     }
 
     fn missing(&self, name: &str) -> &f64 {
-        self.unknown.get_or_init(|| name.into());
+        self.fail(|| self.posterior.unknown(name))
+    }
+
+    fn fail(&self, error: impl FnOnce() -> Error) -> &f64 {
+        self.failure.get_or_init(error);
         &f64::NAN
     }
 }

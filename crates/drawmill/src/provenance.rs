@@ -3,12 +3,13 @@
 use std::sync::{Arc, OnceLock};
 
 use drawmill_diagnostics::{Problem, ProblemKind, Verdict};
-use drawmill_formats::{Data, SavedRun};
+use drawmill_formats::SavedRun;
 use drawmill_model::{Generator, LogDensity, Model};
 use drawmill_samplers::streams;
-use drawmill_stan::{self as stan, Program};
+use drawmill_stan as stan;
 
-use crate::folder::Record;
+use crate::folder::{Record, saved_stan};
+use crate::stored::get_or_try;
 use crate::{Error, Posterior};
 
 /// A saved `lp__` may differ from the model's by rounding, which grows with the terms that cancel.
@@ -74,9 +75,7 @@ impl Posterior {
     pub fn stan(&self) -> Result<&stan::Posterior, Error> {
         get_or_try(&self.provenance.stan, || {
             let folder = self.folder("Stan program")?;
-            let text = folder.program()?.ok_or(Error::Lacks("Stan program"))?;
-            let program = Program::from_text(folder.program_path(), &text)?;
-            let stan = program.posterior(&Data::from(&folder.data()?), self.seed().unwrap_or(0))?;
+            let stan = saved_stan(folder)?.ok_or(Error::Lacks("Stan program"))?;
             self.check_model(stan.model())?;
             Ok(stan)
         })
@@ -90,8 +89,10 @@ impl Posterior {
     pub fn positions(&self) -> Result<&[Vec<f64>], Error> {
         let read = || {
             let folder = self.folder("model")?;
-            let chains = 0..self.table.chains.len();
-            chains.map(|at| Ok(folder.unconstrained(at)?)).collect()
+            let (chains, draws) = (0..self.outline().chains.len(), self.outline().draws());
+            chains
+                .map(|at| Ok(folder.unconstrained(at, draws)?))
+                .collect()
         };
         get_or_try(&self.provenance.positions, read).map(Vec::as_slice)
     }
@@ -136,7 +137,7 @@ impl Posterior {
     /// Sees that `model` gives the first draw of each chain the density that was saved with it.
     pub(crate) fn check_model(&self, model: &Model) -> Result<(), Error> {
         let mut density = model.density();
-        for (chain, positions) in self.table.chains.iter().zip(self.positions()?) {
+        for (chain, positions) in self.outline().chains.iter().zip(self.positions()?) {
             let Some(&saved) = chain.statistic("lp__").and_then(<[f64]>::first) else {
                 continue;
             };
@@ -160,12 +161,5 @@ impl Posterior {
     fn folder(&self, needed: &'static str) -> Result<&SavedRun<Record>, Error> {
         let folder = self.provenance.folder.as_deref();
         folder.ok_or(Error::Lacks(needed))
-    }
-}
-
-fn get_or_try<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T, Error>) -> Result<&T, Error> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => make().map(|value| cell.get_or_init(|| value)),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -115,7 +116,7 @@ pub struct Chain<'a> {
 impl Chain<'_> {
     /// The number of draws.
     pub fn draws(&self) -> usize {
-        let mut columns = self.columns.iter().chain(self.statistics.iter().flatten());
+        let mut columns = self.statistics.iter().flatten().chain(&self.columns);
         columns.next().map_or(0, |column| column.len())
     }
 
@@ -123,6 +124,19 @@ impl Chain<'_> {
     pub fn statistic(&self, name: &str) -> Option<&[f64]> {
         let position = STATISTICS.iter().position(|known| *known == name)?;
         self.statistics[position].as_deref()
+    }
+
+    /// Some of the draws.
+    pub(crate) fn rows(&self, rows: Range<usize>) -> Chain<'_> {
+        let statistics = self.statistics.each_ref();
+        Chain {
+            statistics: statistics.map(|column| Some(column.as_ref()?[rows.clone()].into())),
+            columns: (self
+                .columns
+                .iter()
+                .map(|column| column[rows.clone()].into()))
+            .collect(),
+        }
     }
 
     pub(crate) fn truncate(&mut self, draws: usize) {
@@ -148,6 +162,11 @@ impl DrawTable<'_> {
     /// The number of draws in each chain.
     pub fn draws(&self) -> usize {
         self.chains.first().map_or(0, Chain::draws)
+    }
+
+    /// The number of columns of all variables.
+    pub fn width(&self) -> usize {
+        self.variables.iter().map(Variable::width).sum()
     }
 
     /// Each variable with the position of its first column.

@@ -30,6 +30,9 @@ pub enum FileError {
     /// Writing would have destroyed something.
     #[error("{} is in use and is never overwritten; choose a new path", .0.display())]
     Exists(PathBuf),
+    /// Another process is writing the run folder.
+    #[error("{} is being written by another process; wait for that to end, or stop it", .0.display())]
+    Busy(PathBuf),
     /// The contents are not what the format requires.
     #[error("{}{}: {cause}", path.display(), line.map_or(String::new(), |n| format!(", line {n}")))]
     Malformed {
@@ -80,6 +83,15 @@ impl FileError {
                 cause,
             },
         }
+    }
+
+    /// A file that a run needs in order to go on is not as the run left it.
+    pub(crate) fn damaged(path: &Path, cause: impl std::fmt::Display) -> Self {
+        let cause = format!(
+            "the file is damaged ({cause}), so the run cannot go on; restore the folder from a \
+             copy, or sample again with the same seed"
+        );
+        Self::malformed(path, None, cause)
     }
 
     pub(crate) fn malformed(path: &Path, line: Option<usize>, cause: impl Into<String>) -> Self {

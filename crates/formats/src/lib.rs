@@ -17,7 +17,7 @@
 //! # Ok::<(), drawmill_formats::DataError>(())
 //! ```
 //!
-//! Draws travel as a [`DrawTable`]. A [`RunFolder`] saves one, [`SavedRun`] opens it again,
+//! Draws travel as a [`DrawTable`]. A [`RunWriter`] saves them as they come, [`SavedRun`] opens them,
 //! [`read_chains`] reads CmdStan's files, and [`export_zarr`] and [`export_table`] write it for
 //! ArviZ and R.
 
@@ -40,5 +40,5 @@ pub use data::{
 pub use draws::{Block, Chain, DrawTable, STATISTICS, Variable};
 pub use error::FileError;
 pub use export::{export_table, export_zarr};
-pub use folder::{RunContents, RunFolder, SavedRun};
+pub use folder::{Commit, NewDraws, RunFolder, RunPlan, RunWriter, SavedRun, ValueFiles};
 pub use stan_csv::{ChainInfo, StanCsv, read_chains, write_chain};

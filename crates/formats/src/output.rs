@@ -28,14 +28,13 @@ pub(crate) fn create_parent(path: &Path) -> Result<(), FileError> {
     fs::create_dir_all(parent).map_err(FileError::writing(parent))
 }
 
-/// Makes a folder, or accepts an empty one. Returns whether it is new.
-pub(crate) fn create_empty_folder(path: &Path) -> Result<bool, FileError> {
+/// Makes a folder, or accepts an empty one.
+pub(crate) fn create_empty_folder(path: &Path) -> Result<(), FileError> {
     let is_empty = || fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
     create_parent(path)?;
     match fs::create_dir(path) {
-        Ok(()) => Ok(true),
-        Err(_) if is_empty() => Ok(false),
-        Err(error) => Err(FileError::writing(path)(error)),
+        Err(error) if !is_empty() => Err(FileError::writing(path)(error)),
+        _ => Ok(()),
     }
 }
 
@@ -69,6 +68,15 @@ impl<W: Write> Pieces<W> {
         self.writer.write_all(&self.bytes)?;
         self.writer.flush()
     }
+}
+
+/// Writes the numbers of `slices` end to end, as little-endian doubles.
+pub(crate) fn write_doubles<'a>(
+    writer: impl Write,
+    slices: impl IntoIterator<Item = &'a [f64]>,
+) -> io::Result<()> {
+    let encode = |value: f64, bytes: &mut Vec<u8>| bytes.extend(value.to_le_bytes());
+    write_binary(writer, slices, encode)
 }
 
 /// Writes the numbers of `slices` end to end, each as the bytes that `encode` appends.

@@ -57,7 +57,7 @@ pub use kernel::{
 pub use metric::{Metric, MetricKind};
 pub use random::{ChainRng, Choices, standard_normal, streams};
 pub use run::{
-    ChainDraws, Draws, Observer, Outcome, Phase, Progress, Run, RunState, panic_message,
+    ChainDraws, Draws, NanReport, Observer, Outcome, Phase, Progress, Run, RunState, panic_message,
 };
 pub use settings::{Sampler, Settings};
 pub use warmup::{Method, Tuning, ascend};

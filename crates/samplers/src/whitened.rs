@@ -3,6 +3,7 @@
 use drawmill_model::LogDensity;
 
 use crate::Metric;
+use crate::run::Nans;
 
 /// The buffers and the counter behind a [`Whitened`] density.
 #[derive(Clone, Debug)]
@@ -11,6 +12,8 @@ pub(crate) struct Workspace {
     pub position: Vec<f64>,
     gradient: Vec<f64>,
     pub evaluations: u64,
+    /// `None` unless they are looked for.
+    pub nans: Option<Nans>,
 }
 
 impl Workspace {
@@ -19,6 +22,7 @@ impl Workspace {
             position: vec![0.0; dimension],
             gradient: vec![0.0; dimension],
             evaluations: 0,
+            nans: None,
         }
     }
 }
@@ -48,7 +52,11 @@ impl LogDensity for Whitened<'_> {
     fn log_density(&mut self, position: &[f64]) -> f64 {
         self.visit(position);
         self.workspace.evaluations += 1;
-        self.density.log_density(&self.workspace.position)
+        let log_density = self.density.log_density(&self.workspace.position);
+        if let Some(nans) = &mut self.workspace.nans {
+            nans.look_at(&self.workspace.position, log_density, &[]);
+        }
+        log_density
     }
 
     fn log_density_and_gradient(&mut self, position: &[f64], gradient: &mut [f64]) -> Option<f64> {
@@ -58,6 +66,9 @@ impl LogDensity for Whitened<'_> {
             .density
             .log_density_and_gradient(&workspace.position, &mut workspace.gradient)?;
         workspace.evaluations += 1;
+        if let Some(nans) = &mut workspace.nans {
+            nans.look_at(&workspace.position, log_density, &workspace.gradient);
+        }
         self.metric
             .whiten_gradient(&mut workspace.gradient, gradient);
         Some(log_density)

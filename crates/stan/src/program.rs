@@ -62,6 +62,11 @@ impl Program {
         &self.unit
     }
 
+    /// The file that messages place the program's first line in.
+    pub fn path(&self) -> &Path {
+        self.unit.source.first_path()
+    }
+
     /// The text with each `#include` replaced by its file, so that it stands alone.
     pub fn text(&self) -> &str {
         self.unit.source.text()

@@ -108,6 +108,11 @@ impl Source {
             .replace_range(span.range(), &" ".repeat(span.range().len()));
     }
 
+    /// The file of the first line.
+    pub fn first_path(&self) -> &Path {
+        (self.segments.first()).map_or(Path::new(""), |segment| &segment.path)
+    }
+
     /// The whole program.
     pub fn text(&self) -> &str {
         &self.text

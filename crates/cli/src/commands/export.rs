@@ -41,7 +41,7 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
     }
     let shown = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
     let (zarr, table) = (shown(&arguments.zarr), shown(&arguments.table));
-    let (chains, draws) = (fit.table().chains.len(), fit.table().draws());
+    let (chains, draws) = (fit.outline().chains.len(), fit.outline().draws());
     if json {
         let written = json!({"zarr": zarr, "table": table, "chains": chains, "draws": draws});
         return Ok(Report::json(&written, true));

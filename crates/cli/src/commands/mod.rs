@@ -9,6 +9,8 @@ pub mod loo;
 pub mod mode;
 pub mod predict;
 mod questions;
+pub mod resume;
+mod running;
 pub mod sample;
 mod subject;
 pub mod summary;

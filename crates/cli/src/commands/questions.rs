@@ -74,7 +74,7 @@ impl Asked {
     pub fn answer(&self, posterior: &Posterior) -> (Vec<Probability>, Vec<Odds>) {
         let probability = |event: &Event| Probability {
             event: event.text().to_owned(),
-            estimate: (event.probability(posterior.table())).unwrap_or_else(undefined),
+            estimate: posterior.probability_for(event).unwrap_or_else(undefined),
         };
         let odds = |regions: &Regions| {
             (regions.odds(posterior)).unwrap_or_else(|error| regions.with(undefined(error)))

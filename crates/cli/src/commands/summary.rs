@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use drawmill::Event;
+use drawmill::{Event, SavedFit};
 
 use super::questions::Questions;
 use super::subject::open;
@@ -27,9 +27,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
-    let (fit, questions) = (open(&arguments.paths)?, &arguments.questions);
-    let asked = questions.parse(|text| Event::parse(text, fit.table()))?;
+    report(&open(&arguments.paths)?, &arguments.questions, json)
+}
+
+pub fn report(fit: &SavedFit, questions: &Questions, json: bool) -> Result<Report, Failure> {
+    let asked = questions.parse(|text| Event::parse(text, fit.outline()))?;
     let mut overview = fit.overview(questions.level)?;
-    (overview.probabilities, overview.odds) = asked.answer(&fit);
+    (overview.probabilities, overview.odds) = asked.answer(fit);
     Ok(questions.report(&overview, None, json))
 }

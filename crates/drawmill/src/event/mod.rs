@@ -82,6 +82,14 @@ impl Event {
         &self.text
     }
 
+    /// The columns that it reads.
+    pub(crate) fn columns(&self) -> impl Iterator<Item = usize> {
+        self.steps.iter().filter_map(|step| match step {
+            Step::Column(column) => Some(*column),
+            _ => None,
+        })
+    }
+
     /// The share of draws in which the event holds, with its Monte Carlo error. `table` must have
     /// the variables that the event was parsed with.
     pub fn probability(&self, table: &DrawTable) -> Result<Estimate, EventError> {

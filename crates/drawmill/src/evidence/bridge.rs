@@ -119,7 +119,7 @@ impl<'a> Job<'a> {
         error: f64,
         cost: usize,
     ) -> Result<Self, Error> {
-        let (chains, length) = (posterior.positions()?, posterior.table().draws());
+        let (chains, length) = (posterior.positions()?, posterior.outline().draws());
         if length < MIN_DRAWS {
             return Err(Error::Setting(format!(
                 "the run has {length} draws a chain, and the evidence needs at least {MIN_DRAWS}"

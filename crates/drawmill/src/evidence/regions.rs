@@ -78,9 +78,9 @@ impl Regions {
     ///
     /// An event is undefined in some draws.
     pub fn odds(&self, posterior: &Posterior) -> Result<Odds, Error> {
-        let first = self.first.holds(posterior.table())?;
+        let first = self.first.holds(&*posterior.table_for(&self.first)?)?;
         let second = match &self.second {
-            Some(second) => second.holds(posterior.table())?,
+            Some(second) => second.holds(&*posterior.table_for(second)?)?,
             None => (first
                 .iter()
                 .map(|chain| chain.iter().map(|holds| !holds).collect()))
@@ -119,7 +119,7 @@ impl Posterior {
     ///
     /// The text cannot be understood, or an event is undefined in some draws.
     pub fn odds_of(&self, regions: &str) -> Result<Odds, Error> {
-        Regions::parse(regions, |text| Event::parse(text, self.table()))?.odds(self)
+        Regions::parse(regions, |text| Event::parse(text, self.outline()))?.odds(self)
     }
 
     /// The posterior odds of such regions, their prior odds, and their Bayes factor.

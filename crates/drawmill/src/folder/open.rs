@@ -5,10 +5,10 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use drawmill_diagnostics::{Problem, ProblemKind};
-use drawmill_formats::{self as formats, BoundData, FileError, SavedRun, StanCsv};
+use drawmill_diagnostics::Problem;
+use drawmill_formats::{self as formats, BoundData, FileError, SavedRun, StanCsv, ValueFiles};
 
-use super::{Record, Remark};
+use super::{Record, other_problem};
 use crate::{Error, Model, Overview, Posterior};
 
 /// Draws that were read from files. It answers all that a [`Posterior`] does.
@@ -20,17 +20,24 @@ pub struct SavedFit {
 }
 
 impl SavedFit {
-    /// Opens a run folder, a folder of Stan CSV files, or one such file.
+    /// Opens a run folder, a folder of Stan CSV files, or one such file. Of a run that was killed
+    /// or is still going, it has the draws up to the last checkpoint.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        if SavedRun::<Record>::is_at(path) {
-            let (folder, draws) = SavedRun::open(path)?;
-            Ok(Self::new(draws, Some(folder)))
+        if Self::is_run(path) {
+            let folder = SavedRun::open(path)?;
+            let (draws, values) = folder.draws()?;
+            Self::new(draws, values, Some(folder))
         } else if path.is_dir() {
             Self::from_chains(&csv_files(path)?)
         } else {
             Self::from_chains(&[path])
         }
+    }
+
+    /// Whether `path` is a run folder.
+    pub fn is_run(path: impl AsRef<Path>) -> bool {
+        SavedRun::<Record>::is_at(path)
     }
 
     /// Reads Stan CSV files with one chain in each, whichever sampler wrote them.
@@ -39,33 +46,45 @@ impl SavedFit {
             let cause = "this is a folder; give one run folder, or one CSV file for each chain";
             return Err(malformed(folder, cause).into());
         }
-        Ok(Self::new(formats::read_chains(paths)?, None))
+        Self::new(formats::read_chains(paths)?, None, None)
     }
 
-    fn new(draws: StanCsv, folder: Option<SavedRun<Record>>) -> Self {
+    fn new(
+        draws: StanCsv,
+        values: Option<ValueFiles>,
+        folder: Option<SavedRun<Record>>,
+    ) -> Result<Self, Error> {
         let record = folder.as_ref().map(|folder| &folder.run);
-        let supports = record.map(|record| record.supports.clone());
-        let mut posterior = Posterior::new(draws.table, supports.unwrap_or_default());
+        let supports = record
+            .map(|record| record.supports.clone())
+            .unwrap_or_default();
+        let mut posterior = match values.zip(folder.as_ref()) {
+            Some((files, folder)) => {
+                Posterior::from_files(draws.table, supports, files, folder.dimension())?
+            }
+            None => Posterior::new(draws.table, supports),
+        };
         let remarks = &mut posterior.provenance.remarks;
         if let Some(record) = record {
-            remarks.problems.extend(record.problems.iter().map(problem));
-            remarks.notes.extend(record.notes.iter().map(problem));
+            remarks
+                .problems
+                .extend(record.problems.iter().map(Problem::from));
+            remarks.notes.extend(record.notes.iter().map(Problem::from));
         }
         // A run folder that is whole has already recorded why its run stopped.
         if !draws.complete && (record.is_none() || !draws.notes.is_empty()) {
-            remarks.problems.push(problem(&Remark {
-                finding: "The files are incomplete: the run was stopped, or they were cut short."
-                    .into(),
-                advice: "Sample again, or find whole copies.".into(),
-            }));
+            remarks.problems.push(other_problem(
+                "The files are incomplete: the run was stopped, or they were cut short.",
+                "Sample again, or find whole copies.",
+            ));
         }
         posterior.provenance.seed = draws.seed;
         posterior.provenance.folder = folder.map(Arc::new);
-        Self {
+        Ok(Self {
             posterior,
             complete: draws.complete,
             notes: draws.notes,
-        }
+        })
     }
 
     /// Gives the draws the model that they were made with. A run folder holds a Stan program, but
@@ -123,11 +142,11 @@ impl SavedFit {
     /// Writes all chains to one new CSV file, for R's posterior package.
     pub fn export_table(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        if path.parent().is_some_and(SavedRun::<Record>::is_at) {
+        if path.parent().is_some_and(Self::is_run) {
             let cause = "other tools take each CSV file in a run folder for a chain; write the table elsewhere";
             return Err(malformed(path, cause).into());
         }
-        Ok(formats::export_table(path, self.table())?)
+        Ok(formats::export_table(path, self.load()?)?)
     }
 }
 
@@ -136,15 +155,6 @@ impl Deref for SavedFit {
 
     fn deref(&self) -> &Posterior {
         &self.posterior
-    }
-}
-
-fn problem(remark: &Remark) -> Problem {
-    Problem {
-        kind: ProblemKind::Other,
-        variables: Vec::new(),
-        finding: remark.finding.clone(),
-        advice: remark.advice.clone(),
     }
 }
 
@@ -172,7 +182,7 @@ fn csv_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     if !files.is_empty() {
         return Ok(files);
     }
-    let cause = match others.iter().rfind(|path| SavedRun::<Record>::is_at(path)) {
+    let cause = match others.iter().rfind(|path| SavedFit::is_run(path)) {
         Some(run) => format!(
             "this folder holds runs; name one, such as {}",
             run.display()

@@ -57,33 +57,3 @@ fn a_run_stopped_in_warm_up_is_saved_with_no_draws() {
     assert_eq!((overview.summary.chains, overview.summary.draws), (4, 0));
     assert!(overview.to_string().contains("stopped before its end"));
 }
-
-#[test]
-fn the_saved_state_is_exact_for_each_sampler_wherever_the_run_stopped() {
-    use drawmill_samplers::{Progress, RunState, Sampler};
-
-    let stops = [
-        None,
-        Some((Phase::Warmup, 0)),
-        Some((Phase::Warmup, 30)),
-        Some((Phase::Sampling, 5)),
-    ];
-    for sampler in [Sampler::Auto, Sampler::Hmc, Sampler::Metropolis] {
-        for stop in stops {
-            let observer = |progress: Progress| match stop {
-                Some((phase, at)) if progress.phase == phase && progress.iteration >= at => {
-                    ControlFlow::Break(())
-                }
-                _ => ControlFlow::Continue(()),
-            };
-            let run = sample(&model()).seed(1).sampler(sampler).draws(10);
-            let fit = run.on_progress(observer).run().unwrap();
-            let folder = tempfile::tempdir().unwrap();
-            let path = fit.save(folder.path()).unwrap().join("state.json");
-            let saved: serde_json::Value =
-                serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
-            let state = RunState::deserialize(&saved["sampler"]).unwrap();
-            assert_eq!(&state, fit.state(), "{sampler:?}, stopped at {stop:?}");
-        }
-    }
-}

@@ -42,7 +42,7 @@ pub(super) type Column<'a> = dyn Fn(usize) -> Vec<f64> + Sync + 'a;
 impl<'a> Source<'a> {
     /// The program's `log_lik` if it has an entry for each observation, and else the model's terms.
     pub fn new(posterior: &'a Posterior) -> Result<Self, Error> {
-        let table = posterior.table();
+        let table = posterior.outline();
         let Some((first, variable)) = table.layout().find(|(_, variable)| {
             variable.name == LOG_LIK && variable.block != Block::Parameter && variable.width() > 1
         }) else {
@@ -68,7 +68,7 @@ impl<'a> Source<'a> {
     pub fn of_model(posterior: &'a Posterior) -> Result<Self, Error> {
         let (model, chains) = (posterior.model()?, posterior.positions()?);
         let (pointwise, dimension) = (model.pointwise()?, model.dimension());
-        let length = posterior.table().draws();
+        let length = posterior.outline().draws();
         let positions: Vec<&[f64]> = (chains.iter())
             .flat_map(|chain| (0..length).map(|draw| &chain[draw * dimension..][..dimension]))
             .collect();
@@ -95,7 +95,11 @@ impl<'a> Source<'a> {
         let (Ok(mut executor), Some(position)) = (executor, positions.first()) else {
             return false;
         };
-        let stated = (first..first + count).map(|column| posterior.chains_at(column)[0][0]);
+        let stated = (first..first + count).map(|column| {
+            posterior
+                .chains_at(column)
+                .map_or(f64::NAN, |chains| chains[0][0])
+        });
         let agrees =
             |(own, stated): (&f64, f64)| (own - stated).abs() <= ROUNDING * own.abs().max(1.0);
         self.names.len() == count && executor.run(position).iter().zip(stated).all(agrees)
@@ -112,7 +116,11 @@ impl<'a> Source<'a> {
             let block = start..count.min(start + width);
             match &self.origin {
                 Origin::Columns(posterior, first) => {
-                    visit(block, &|index| posterior.chains_at(first + index).concat())?;
+                    let columns = block
+                        .clone()
+                        .map(|index| posterior.chains_at(first + index));
+                    let columns = columns.collect::<Result<Vec<_>, _>>()?;
+                    visit(block, &|index| columns[index - start].concat())?;
                 }
                 Origin::Model(model, pointwise, positions) => {
                     evaluate(model, pointwise, positions, block.clone(), &mut tiles)?;

@@ -30,7 +30,7 @@ impl Posterior {
 
     /// The draws, with a `log_lik` if they have none and the model gives one of a bearable size.
     pub(crate) fn table_with_log_lik(&self) -> Result<DrawTable<'_>, Error> {
-        let mut table = borrowed(self.table());
+        let mut table = borrowed(self.load()?);
         let is_stated = (table.variables.iter()).any(|it| it.name.starts_with(LOG_LIK));
         if !is_stated
             && let Ok(source) = Source::of_model(self)

@@ -193,7 +193,7 @@ impl<'a> Predicting<'a> {
         notes: &mut Vec<String>,
     ) -> Result<(Points, Verdict), Error> {
         let (chains, all) = match self.source {
-            Source::Posterior(it) => (it.table().chains.len(), it.table().draws()),
+            Source::Posterior(it) => (it.outline().chains.len(), it.outline().draws()),
             Source::Prior(..) => (prior::CHAINS, self.draws.unwrap_or(prior::USUAL_DRAWS)),
         };
         let usual = (USUAL_VALUES / width.max(1))

@@ -108,7 +108,7 @@ impl Prediction {
     }
 
     fn entry(&self, column: usize, name: String, level: f64) -> PredictedEntry {
-        let draws = Draws::new(&self.chains_at(column)).ok();
+        let draws = (self.chains_at(column).ok()).and_then(|chains| Draws::new(&chains).ok());
         let of = |statistic: fn(&Draws) -> Estimate| draws.as_ref().map_or(UNDEFINED, statistic);
         let quantile = |share| draws.as_ref().and_then(|it| it.quantile(share).ok());
         let tail = (1.0 - level) / 2.0;

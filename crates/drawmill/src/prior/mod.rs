@@ -72,7 +72,7 @@ impl PriorSampling {
                 let position = &positions[index * dimension..][..dimension];
                 draw.copy_from_slice(constrainer.constrain(position));
             };
-            (posterior.table.chains).push(chain_of(self.draws, width, fill));
+            (posterior.held_mut().chains).push(chain_of(self.draws, width, fill));
         }
         let provenance = &mut posterior.provenance;
         provenance.seed = Some(seed);

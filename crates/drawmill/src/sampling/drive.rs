@@ -1,148 +1,155 @@
 //! The loop that draws until there are enough.
 
-use std::time::Instant;
+use std::sync::Arc;
 
-use drawmill_diagnostics::{Problem, ProblemKind, Role, Summary};
-use drawmill_samplers::{Observer, Outcome, Settings};
+use drawmill_diagnostics::Summary;
+use drawmill_formats::SavedRun;
+use drawmill_samplers::{Observer, Outcome};
 
+use super::books::Books;
 use super::launch::Launch;
-use super::record::Recorder;
-use super::stopping::{Length, Stopping};
+use super::{Request, findings};
+use crate::folder::Keeper;
 use crate::provenance::Provenance;
-use crate::{Error, Fit, Seconds};
+use crate::{Error, Fit, Posterior};
 
-/// Beyond this magnitude, or below its inverse, a low power of a parameter overflows.
-const EXTREME: f64 = 1e70;
-
-/// What the caller asked for.
-pub(super) struct Request {
-    pub settings: Settings,
-    pub length: Length,
-    pub level: f64,
-    pub provenance: Provenance,
+/// A run that is under way.
+pub(super) struct Session<'a> {
+    pub launch: Launch<'a>,
+    pub books: Books,
+    pub request: Request,
 }
 
-/// When the run was called, and when it first evaluated the density.
-pub(super) struct Clock {
-    pub began: Instant,
-    pub prepared: Instant,
+/// How the drawing ended.
+struct Ending {
+    summary: Summary,
+    /// All the draws, if the recorder does not hold them.
+    gathered: Option<Posterior>,
+    complete: bool,
 }
 
-pub(super) fn drive(
-    mut launch: Launch<'_>,
-    mut recorder: Recorder,
-    mut stopping: Stopping,
-    request: Request,
-    observer: &dyn Observer,
-    Clock { began, prepared }: Clock,
-) -> Result<Fit, Error> {
-    let (run, mut total) = (&mut launch.run, stopping.first());
-    let mut outcome = match launch.outcome {
-        Outcome::Complete => run.warm_up(observer)?,
-        Outcome::Cancelled => Outcome::Cancelled,
-    };
-    let warmed = Instant::now();
-    let (mut summary, sampled) = loop {
-        let drawn = recorder.posterior.table().draws();
-        let draws = match outcome {
-            Outcome::Complete => Some(run.draw(total - drawn, observer)?),
-            Outcome::Cancelled => None,
+impl Session<'_> {
+    pub fn run(mut self, level: f64, observer: &dyn Observer) -> Result<Fit, Error> {
+        self.books.clock.charge(|seconds| &mut seconds.prepare);
+        match self.draw_enough(level, observer) {
+            Ok(ending) => self.finish(ending),
+            Err(error) => {
+                if let Some(keeper) = self.books.keeper.filter(|_| error.is_bad_input()) {
+                    keeper.discard();
+                }
+                Err(error)
+            }
+        }
+    }
+
+    fn draw_enough(&mut self, level: f64, observer: &dyn Observer) -> Result<Ending, Error> {
+        let mut complete = self.warm_up(observer)? == Outcome::Complete;
+        self.books.clock.charge(|seconds| &mut seconds.warmup);
+        if let Some((_, density)) = &self.launch.mapped {
+            self.books.recorder.restore_with(density);
+        }
+        loop {
+            complete = complete && self.draw(observer)? == Outcome::Complete;
+            let gathered = self.books.gather(&self.launch)?;
+            let posterior = gathered.as_ref().unwrap_or(&self.books.recorder.posterior);
+            let (stopping, drawn) = (&mut self.books.stopping, self.launch.run.drawn());
+            if complete && stopping.extend_for_laggards(posterior)? {
+                continue;
+            }
+            // A run that is given a new target looks where one that began with it would have.
+            let seen = if complete { stopping.total } else { drawn };
+            let summary = posterior.summarize_first(seen, level)?;
+            if complete && stopping.extend_for_all(&summary) {
+                continue;
+            }
+            if seen == drawn {
+                return Ok(Ending {
+                    summary,
+                    gathered,
+                    complete,
+                });
+            }
+            stopping.total = drawn;
+        }
+    }
+
+    fn warm_up(&mut self, observer: &dyn Observer) -> Result<Outcome, Error> {
+        let Self { launch, books, .. } = self;
+        if launch.reparameterize(observer, &mut |launch| books.keep(launch))? == Outcome::Cancelled
+        {
+            return Ok(Outcome::Cancelled);
+        }
+        loop {
+            books.keep(launch)?;
+            let outcome = launch.run.warm_up(observer)?;
+            if !launch.run.is_paused() {
+                return Ok(outcome);
+            }
+        }
+    }
+
+    /// Draws up to the length at which the stopping rule looks next.
+    fn draw(&mut self, observer: &dyn Observer) -> Result<Outcome, Error> {
+        let Self { launch, books, .. } = self;
+        while launch.run.drawn() < books.stopping.total {
+            books.keep(launch)?;
+            let count = (books.stopping.total - launch.run.drawn()).min(books.make_room(launch)?);
+            let draws = launch.run.draw(count, observer)?;
+            books.clock.charge(|seconds| &mut seconds.sampling);
+            books.recorder.append(draws.chains);
+            if draws.outcome == Outcome::Cancelled && !launch.run.is_paused() {
+                return Ok(Outcome::Cancelled);
+            }
+        }
+        Ok(Outcome::Complete)
+    }
+
+    fn finish(self, mut ending: Ending) -> Result<Fit, Error> {
+        let (launch, mut books) = (self.launch, self.books);
+        findings::add(&mut ending.summary, &launch, &books, ending.complete);
+        let (ledger, rejections) = (books.ledger(&launch), books.recorder.rejections());
+        let (posterior, positions) = books.recorder.finish();
+        books.clock.charge(|seconds| &mut seconds.finish);
+        let mut fit = Fit {
+            posterior,
+            summary: ending.summary,
+            state: launch.run.state().clone(),
+            tuning: launch.run.tuning().cloned(),
+            gradients: launch.gradients(),
+            map: launch.mapped.map(|(map, _)| map),
+            ledger,
+            request: self.request,
+            rejections,
+            dropped_rows: books.keeper.as_ref().map_or(0, Keeper::dropped_rows),
+            folder: books.keeper.as_ref().map(|keeper| keeper.path().into()),
+            complete: ending.complete,
+            seconds: books.clock.seconds,
         };
-        let sampled = Instant::now();
-        if let Some(draws) = draws {
-            outcome = draws.outcome;
-            recorder.append(draws.chains);
+        if let Some(keeper) = &mut books.keeper {
+            let is_stored = (ending.gathered.as_ref()).is_some_and(|all| all.stored.is_some());
+            keeper.commit(
+                (&fit.outline().chains, &positions),
+                &fit.standing(),
+                is_stored,
+            )?;
         }
-        let going = outcome == Outcome::Complete;
-        if going && let Some(more) = stopping.for_laggards(&recorder.posterior) {
-            total = more;
-            continue;
+        fit.posterior.provenance.verdict = fit.summary.verdict.clone().into();
+        match ending.gathered.zip(books.keeper) {
+            None => fit.posterior.provenance.positions = positions.into(),
+            Some((mut all, keeper)) => {
+                all.provenance = Provenance {
+                    folder: Some(Arc::new(SavedRun::open(keeper.path())?)),
+                    ..fit.posterior.provenance
+                };
+                // A fit that is small enough does not depend on its folder.
+                if all.stored.is_none() {
+                    all.positions()?;
+                }
+                fit.posterior = all;
+            }
         }
-        let summary = recorder.posterior.summarize(request.level)?;
-        match stopping.for_all(&summary).filter(|_| going) {
-            Some(more) => total = more,
-            None => break (summary, sampled),
-        }
-    };
-
-    launch.place_divergences(&mut summary.verdict);
-    let rejections = recorder.rejections();
-    let overflow = held_by_overflow(&summary).filter(|_| rejections > 0);
-    summary.verdict.problems.extend(overflow);
-    let complete = outcome == Outcome::Complete;
-    let problems = [
-        cancelled(complete),
-        stopping.shortfall(&summary).filter(|_| complete),
-        recorder.failure(),
-    ];
-    summary
-        .verdict
-        .problems
-        .extend(
-            problems
-                .into_iter()
-                .flatten()
-                .map(|(finding, advice)| Problem {
-                    kind: ProblemKind::Other,
-                    variables: Vec::new(),
-                    finding,
-                    advice: advice.into(),
-                }),
-        );
-    let between = |from: Instant, to: Instant| (to - from).as_secs_f64();
-    let (mut posterior, positions) = recorder.finish();
-    posterior.provenance = Provenance {
-        positions: positions.into(),
-        verdict: summary.verdict.clone().into(),
-        ..request.provenance
-    };
-    Ok(Fit {
-        posterior,
-        summary,
-        state: launch.run.state().clone(),
-        map: launch.mapped.map(|(map, _)| map),
-        settings: request.settings,
-        length: request.length,
-        tuning: launch.run.tuning().cloned(),
-        gradients: launch.evaluations + launch.run.evaluations(),
-        rejections,
-        complete,
-        seconds: Seconds {
-            prepare: between(began, prepared),
-            warmup: between(prepared, warmed),
-            sampling: between(warmed, sampled),
-            finish: between(sampled, Instant::now()),
-        },
-    })
-}
-
-/// What was found, and what to do about it.
-pub(super) type Finding = (String, &'static str);
-
-fn cancelled(complete: bool) -> Option<Finding> {
-    (!complete).then(|| {
-        (
-            "The run was stopped before its end.".into(),
-            "Let it finish.",
-        )
-    })
-}
-
-/// Overflow looks like an edge of the support, and chains that run into it mix well against it.
-fn held_by_overflow(summary: &Summary) -> Option<Problem> {
-    let is_extreme = |value: f64| value != 0.0 && value.abs().max(1.0 / value.abs()) > EXTREME;
-    let mut rows = summary.variables.iter();
-    let row = rows.find(|row| row.role == Role::Parameter && is_extreme(row.median))?;
-    Some(Problem {
-        kind: ProblemKind::Other,
-        variables: vec![row.name.clone()],
-        finding: format!(
-            "`{}` has run away to {:.0e}, where overflow holds it, so the posterior is probably \
-             improper.",
-            row.name, row.median
-        ),
-        advice: "Look for data that the model fits exactly, or give it a prior that keeps it from \
-                 zero and infinity."
-            .into(),
-    })
+        books.clock.charge(|seconds| &mut seconds.finish);
+        fit.seconds = books.clock.seconds;
+        Ok(fit)
+    }
 }

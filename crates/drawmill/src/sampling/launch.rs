@@ -1,50 +1,92 @@
 //! Setting up a run, in new coordinates if the model is a hierarchy that gains by them.
 
 use drawmill_diagnostics::{ProblemKind, Verdict};
-use drawmill_model::{Hierarchy, HierarchyMap, MappedDensity, Model};
-use drawmill_samplers::{Error, Observer, Outcome, Phase, Point, Progress, Run, Settings, ascend};
+use drawmill_model::{Hierarchy, HierarchyMap, MappedDensity};
+use drawmill_samplers::{Observer, Outcome, Phase, Point, Progress, Run, Settings};
+use serde::{Deserialize, Serialize};
 
+use super::ascents::Ascent;
+use crate::Error;
 use crate::provenance::Purpose;
 
-/// A run that is ready to warm up, and what went before it.
+/// A run, and what went before it.
 pub(super) struct Launch<'a> {
     pub run: Run<'a>,
     /// The run's coordinates, unless they are the model's own.
     pub mapped: Option<(HierarchyMap, MappedDensity)>,
+    /// `None` if the model is no hierarchy, or the caller's kernel must see its own coordinates.
     pub hierarchy: Option<Hierarchy>,
-    /// The evaluations of the density that the run does not know of.
-    pub evaluations: u64,
-    pub outcome: Outcome,
+    pub approach: Approach,
 }
 
-impl<'a> From<Run<'a>> for Launch<'a> {
-    fn from(run: Run<'a>) -> Self {
+/// How far the choice of coordinates has come.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Approach {
+    pub is_over: bool,
+    /// The evaluations of the density that the run does not know of.
+    pub evaluations: u64,
+    /// Those of a fit that is under way.
+    pub ascents: Vec<Ascent>,
+}
+
+/// Called wherever a checkpoint could be made.
+type Keep<'k, 'a> = dyn FnMut(&mut Launch<'a>) -> Result<(), Error> + 'k;
+
+impl<'a> Launch<'a> {
+    pub fn new(run: Run<'a>, hierarchy: Option<Hierarchy>) -> Self {
         Self {
             run,
             mapped: None,
-            hierarchy: None,
-            evaluations: 0,
-            outcome: Outcome::Complete,
+            hierarchy,
+            approach: Approach::default(),
         }
     }
-}
 
-impl Launch<'_> {
-    /// Moves a run of a built-in sampler on `model` to mapped coordinates, if they help.
+    /// All evaluations of the density so far.
+    pub fn gradients(&self) -> u64 {
+        self.approach.evaluations + self.run.evaluations()
+    }
+
+    /// Moves the run to mapped coordinates, if they help.
     ///
     /// The chains first start and climb in the model's own. Starts drawn in mapped coordinates would
     /// all lie in the one mode that the map was fitted to, and far from it the map is a hindrance.
-    pub fn reparameterize(&mut self, model: &Model, observer: &dyn Observer) -> Result<(), Error> {
-        self.hierarchy = Hierarchy::of(model);
+    pub fn reparameterize(
+        &mut self,
+        observer: &dyn Observer,
+        keep: &mut Keep<'_, 'a>,
+    ) -> Result<Outcome, Error> {
         // With no warm-up nothing is tuned, and a given step is meant for the model's coordinates.
-        if self.hierarchy.is_none() || self.run.settings().warmup == Some(0) {
-            return Ok(());
-        }
-        let Some(points) = self.run.approach(observer)? else {
-            self.outcome = Outcome::Cancelled;
-            return Ok(());
+        let is_wanted = self.run.settings().warmup != Some(0) && self.run.is_starting();
+        let Some(hierarchy) = (self.hierarchy).take_if(|_| is_wanted && !self.approach.is_over)
+        else {
+            return Ok(Outcome::Complete);
         };
-        if let Some((map, mut density)) = self.fit(&points, observer)
+        let outcome = self.choose_coordinates(&hierarchy, observer, keep);
+        self.hierarchy = Some(hierarchy);
+        outcome
+    }
+
+    fn choose_coordinates(
+        &mut self,
+        hierarchy: &Hierarchy,
+        observer: &dyn Observer,
+        keep: &mut Keep<'_, 'a>,
+    ) -> Result<Outcome, Error> {
+        let points = loop {
+            keep(self)?;
+            match self.run.approach(observer)? {
+                Some(points) => break points,
+                None if self.run.is_paused() => {}
+                None => return Ok(Outcome::Cancelled),
+            }
+        };
+        let map = self.fit(hierarchy, &points, observer, keep)?;
+        if !self.approach.is_over {
+            return Ok(Outcome::Cancelled);
+        }
+        if let Some(map) = map
+            && let Some(mut density) = hierarchy.density(&map)
             && let Some(starts) = self.starts(&points, &mut density)
         {
             let settings = Settings {
@@ -52,41 +94,55 @@ impl Launch<'_> {
                 gradient_cost: Some(density.gradient_cost() as f64),
                 ..self.run.settings().clone()
             };
-            self.evaluations += self.run.evaluations();
+            self.approach.evaluations += self.run.evaluations();
             self.run = Run::new(&density, settings)?;
             self.mapped = Some((map, density));
         }
-        Ok(())
+        Ok(Outcome::Complete)
     }
 
+    /// Ends the approach, unless the observer cancels it.
     fn fit(
         &mut self,
+        hierarchy: &Hierarchy,
         points: &[Point],
         observer: &dyn Observer,
-    ) -> Option<(HierarchyMap, MappedDensity)> {
-        let hierarchy = self.hierarchy.as_ref()?;
-        let highest =
-            (points.iter()).max_by(|left, right| left.log_density.total_cmp(&right.log_density))?;
+        keep: &mut Keep<'_, 'a>,
+    ) -> Result<Option<HierarchyMap>, Error> {
+        let highest = (points.iter())
+            .max_by(|left, right| left.log_density.total_cmp(&right.log_density))
+            .expect("a run has a chain");
         let mut generator = Purpose::HierarchyMap.generator(self.run.settings().seed);
         let progress = Progress {
             chain: 0,
             phase: Phase::Warmup,
             iteration: 0,
         };
+        let replayed: u64 = self.approach.ascents.iter().map(Ascent::gradients).sum();
+        let (mut rounds, mut is_going) = (0.., Ok(true));
         let (map, evaluations) = hierarchy.fit(
             &highest.position,
             &mut generator,
             &mut |density, position, scales| {
-                if observer.observe(progress).is_break() {
-                    self.outcome = Outcome::Cancelled;
-                    return None;
+                if let Some(ascent) = self.approach.ascents.get(rounds.next()?) {
+                    ascent.replay(position, scales);
+                    return Some(ascent.gain());
                 }
-                Some(ascend(density, position, scales))
+                let ascent = Ascent::make(density, position, scales);
+                let gain = ascent.gain();
+                self.approach.ascents.push(ascent);
+                is_going = keep(self).map(|()| observer.observe(progress).is_continue());
+                matches!(is_going, Ok(true)).then_some(gain)
             },
         );
-        self.evaluations += evaluations;
-        let density = hierarchy.density(map.as_ref()?)?;
-        Some((map?, density))
+        if is_going? {
+            self.approach = Approach {
+                is_over: true,
+                evaluations: replayed + evaluations,
+                ascents: Vec::new(),
+            };
+        }
+        Ok(map)
     }
 
     /// The `points` in mapped coordinates, if a chain can stand at each.
@@ -97,7 +153,7 @@ impl Launch<'_> {
     ) -> Option<Vec<Vec<Option<f64>>>> {
         let start = |point: &Point| {
             let position = density.map(&point.position)?;
-            self.evaluations += 1;
+            self.approach.evaluations += 1;
             let point = Point::new(density, &position, true).ok()?;
             (point.is_finite()).then(|| position.into_iter().map(Some).collect())
         };

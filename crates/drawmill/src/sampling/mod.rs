@@ -1,24 +1,31 @@
 //! From a model and some settings to a [`Fit`].
 
+mod ascents;
+mod books;
+mod clock;
 mod drive;
+mod findings;
 mod launch;
 mod record;
+mod saving;
+mod setup;
 mod stopping;
 mod variables;
 
 use std::ops::ControlFlow;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use drawmill_model::{Expr, LogDensity, Model, ModelDensity};
 use drawmill_samplers::{self as samplers, Kernel, Observer, Progress, Run, Sampler, Settings};
 
+use crate::folder::INTERVAL;
 use crate::provenance::Provenance;
-use crate::{Error, Fit, stan};
-use drive::{Clock, Request};
-use launch::Launch;
-use record::Recorder;
+use crate::{Error, Fit, Posterior, stan};
+pub(crate) use books::Ledger;
+use saving::Destination;
+pub use saving::resume;
+use setup::Origin;
 pub(crate) use stopping::Length;
-use stopping::Stopping;
 pub(crate) use variables::of_model as empty_posterior;
 
 /// More threads than this is surely a mistake, and each takes memory for its stack.
@@ -49,16 +56,27 @@ pub fn sample_density<'a, D: LogDensity + Clone + 'a>(density: D) -> Sampling<'a
         settings: Settings::default(),
         seed: None,
         initial: Vec::new(),
-        length: Length::Sufficient,
+        length: None,
         level: 0.95,
         threads: None,
         observer: Box::new(()),
+        destination: Destination::Memory,
+        csv_variables: None,
+        interval: INTERVAL,
     }
 }
 
 /// Makes a run with the caller's kernel.
-type OwnKernel<'a, D> =
-    Box<dyn FnOnce(&D, Settings) -> Result<Run<'a>, samplers::Error> + Send + 'a>;
+type OwnKernel<'a, D> = Box<dyn FnOnce(&D, Origin) -> Result<Run<'a>, samplers::Error> + Send + 'a>;
+
+/// What a run was asked for.
+#[derive(Clone, Debug)]
+pub(crate) struct Request {
+    pub settings: Settings,
+    pub length: Length,
+    /// The variables to write as CSV, unless all are.
+    pub csv_variables: Option<Vec<String>>,
+}
 
 /// A run that has not begun. The defaults suit nearly every posterior.
 #[must_use = "nothing is sampled until `run` is called"]
@@ -69,10 +87,13 @@ pub struct Sampling<'a, D> {
     settings: Settings,
     seed: Option<u64>,
     initial: Vec<(String, Expr)>,
-    length: Length,
+    length: Option<Length>,
     level: f64,
     threads: Option<usize>,
     observer: Box<dyn Observer + Send + 'a>,
+    destination: Destination<'a>,
+    csv_variables: Option<Vec<String>>,
+    interval: Duration,
 }
 
 impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
@@ -104,14 +125,14 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
     /// Keeps exactly this many draws a chain. By default a run keeps 1000 and goes on, up to 100,000,
     /// only while R-hat or the effective sample size falls short.
     pub fn draws(mut self, draws: usize) -> Self {
-        self.length = Length::Exactly(draws);
+        self.length = Some(Length::Exactly(draws));
         self
     }
 
     /// Goes on until every parameter has this bulk and tail effective sample size, in place of
     /// [`draws`](Self::draws).
     pub fn target_ess(mut self, ess: f64) -> Self {
-        self.length = Length::Ess(ess);
+        self.length = Some(Length::Ess(ess));
         self
     }
 
@@ -124,8 +145,9 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
     /// Samples with your own kernel, such as [`MetropolisHastings`](samplers::MetropolisHastings)
     /// with your proposal. It moves in the density's free coordinates and is not tuned.
     pub fn kernel(mut self, kernel: impl Kernel + Clone + Send + 'a) -> Self {
-        self.own_kernel = Some(Box::new(|density, settings| {
-            Run::with_kernel(density, settings, kernel)
+        self.own_kernel = Some(Box::new(|density, origin| match origin {
+            Origin::Settings(settings) => Run::with_kernel(density, settings, kernel),
+            Origin::State(state) => Run::resume_with_kernel(density, state, kernel),
         }));
         self
     }
@@ -179,18 +201,30 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
         self
     }
 
+    /// The sampler's settings as they stand.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The draws a chain that the run is to keep, if that is fixed.
+    pub fn planned_draws(&self) -> Option<usize> {
+        match self.length? {
+            Length::Exactly(draws) => Some(draws),
+            _ => None,
+        }
+    }
+
     /// Warms up, draws and diagnoses.
     ///
     /// # Errors
     ///
-    /// The model is empty, a setting or a start is not allowed, no start has a finite density, or the
-    /// density panicked.
+    /// The model is empty, a setting or a start is not allowed, no start has a finite density, the
+    /// density panicked, or the run's folder cannot be written or resumed.
     /// Draws that cannot be trusted are no error: see [`Fit::passed`].
     pub fn run(mut self) -> Result<Fit, Error> {
         let began = Instant::now();
-        self.length.validate()?;
+        self.length.map(Length::validate).transpose()?;
         drawmill_diagnostics::summarize(&[], &[], self.level)?;
-        self.settings.seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
         self.apply_initial_values()?;
         let pool = match self.threads {
             None => None,
@@ -221,39 +255,14 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
         fit
     }
 
-    fn work(self, began: Instant) -> Result<Fit, Error> {
-        let (model, observer) = (self.provenance.model.get(), &*self.observer);
-        let mappable = model.filter(|_| self.own_kernel.is_none());
-        let settings = self.settings.clone();
-        let mut launch = Launch::from(match self.own_kernel {
-            Some(make) => make(&self.density, settings)?,
-            None => Run::new(&self.density, settings)?,
-        });
-        let mut recorder = Recorder::new(model, &self.density, &self.settings);
-        if !recorder.has_columns() {
-            return Err(Error::EmptyModel);
-        }
-        let stopping = Stopping::new(self.length, recorder.numbers_per_draw())?;
-        let clock = Clock {
-            began,
-            prepared: Instant::now(),
-        };
-        if let Some(model) = mappable {
-            launch.reparameterize(model, observer)?;
-        }
-        if let Some((_, density)) = &launch.mapped {
-            recorder.restore_with(density);
-        }
-        let request = Request {
-            provenance: Provenance {
-                seed: Some(self.settings.seed),
-                ..self.provenance
-            },
-            settings: self.settings,
-            length: self.length,
-            level: self.level,
-        };
-        drive::drive(launch, recorder, stopping, request, observer, clock)
+    fn work(mut self, began: Instant) -> Result<Fit, Error> {
+        self.session(began)?.run(self.level, &*self.observer)
+    }
+
+    /// The variables that a draw will have, with no chains.
+    fn outline(&self) -> Posterior {
+        let model = self.provenance.model.get();
+        model.map_or_else(|| variables::of_density(&self.density), variables::of_model)
     }
 
     fn apply_initial_values(&mut self) -> Result<(), Error> {

@@ -1,73 +1,85 @@
 //! From the sampler's positions to columns of named values.
 
 use std::borrow::Cow;
+use std::time::{Duration, Instant};
 
-use drawmill_formats::{Chain, STATISTICS, Variable};
-use drawmill_model::{Constrainer, Generator, LogDensity, MappedDensity, Model};
+use drawmill_diagnostics::Problem;
+use drawmill_formats::{Chain, DrawTable, STATISTICS};
+use drawmill_model::{Constrainer, Generator, MappedDensity, Model};
 use drawmill_samplers::{ChainDraws, Settings, Transition, streams};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::drive::Finding;
-use super::variables;
-use crate::Posterior;
+use crate::folder::{Held, other_problem};
+use crate::{Posterior, stored};
 
 /// Draws are computed this many at a time, so that each column then takes whole cache lines.
 const BATCH: usize = 16;
 /// Fewer values than this in a chain are recorded sooner than a sleeping thread wakes.
 const MIN_PARALLEL_VALUES: usize = 4000;
+/// Generated quantities that take this long a draw are worth sharing however few they are.
+const SLOW_PACE: Duration = Duration::from_micros(100);
 
+#[derive(Clone)]
 pub(super) struct Recorder {
+    /// The draws that have not gone to the run's folder, and then their positions.
     pub posterior: Posterior,
+    positions: Vec<Vec<f64>>,
     chains: Vec<ChainRecorder>,
-    dimension: usize,
-    width: usize,
+    /// How long the generated quantities of a draw in all chains took last; `None` if there are none.
+    pace: Option<Duration>,
 }
 
+#[derive(Clone)]
 struct ChainRecorder {
     /// `None` for a hand-written density, whose positions are its draws.
     constrainer: Option<Constrainer>,
     /// The coordinates that the chain moves in, unless they are the model's own.
     mapped: Option<MappedDensity>,
+    dimension: usize,
+    tally: Tally,
+}
+
+/// What one chain's recording carries from draw to draw.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Tally {
     generator: Generator,
-    positions: Vec<f64>,
     rejections: usize,
     failures: usize,
     first_failure: Option<String>,
 }
 
 impl Recorder {
-    pub fn new(model: Option<&Model>, density: &dyn LogDensity, settings: &Settings) -> Self {
-        let mut posterior =
-            model.map_or_else(|| variables::of_density(density), variables::of_model);
-        let width = posterior.table.variables.iter().map(Variable::width).sum();
+    /// `posterior` has the variables and any model, and no chains yet.
+    pub fn new(mut posterior: Posterior, dimension: usize, settings: &Settings) -> Self {
+        let table = posterior.held_mut();
         let empty = Chain {
             statistics: STATISTICS.map(|_| Some(Cow::default())),
-            columns: vec![Cow::default(); width],
+            columns: vec![Cow::default(); table.width()],
         };
-        posterior.table.chains = vec![empty; settings.chains];
+        table.chains = vec![empty; settings.chains];
+        let model = posterior.provenance.model.get();
         let chain = |mut generator: Generator| {
             // Generated quantities have a stream of their own, so they never change the draws.
             generator.long_jump();
-            let constrainer = model.map(Model::constrainer);
             ChainRecorder {
-                constrainer,
+                constrainer: model.map(Model::constrainer),
                 mapped: None,
-                generator,
-                positions: Vec::new(),
-                rejections: 0,
-                failures: 0,
-                first_failure: None,
+                dimension,
+                tally: Tally {
+                    generator,
+                    rejections: 0,
+                    failures: 0,
+                    first_failure: None,
+                },
             }
         };
-        let chains = streams(settings.seed)
-            .take(settings.chains)
-            .map(chain)
-            .collect();
+        let has_generated = model.is_some_and(|model| model.parts().generated.is_some());
         Self {
+            chains: (streams(settings.seed).take(settings.chains).map(chain)).collect(),
+            positions: vec![Vec::new(); settings.chains],
+            pace: has_generated.then_some(Duration::MAX),
             posterior,
-            chains,
-            dimension: density.dimension(),
-            width,
         }
     }
 
@@ -78,113 +90,168 @@ impl Recorder {
         }
     }
 
-    /// Whether a draw has any entry.
-    pub fn has_columns(&self) -> bool {
-        self.width > 0
+    /// Takes the labels of a saved run, which its program may not give again.
+    pub fn name_as(&mut self, saved: DrawTable) {
+        let table = self.posterior.held_mut();
+        (table.variables, table.labels) = (saved.variables, saved.labels);
     }
 
-    /// The numbers that one more draw in each chain adds to memory.
+    /// The numbers that one more draw in each chain takes.
     pub fn numbers_per_draw(&self) -> usize {
-        (self.dimension + self.width + STATISTICS.len()).saturating_mul(self.chains.len())
+        stored::numbers_per_draw(self.chains.len(), self.width(), self.chains[0].dimension)
+    }
+
+    /// How many draws a chain can be recorded in `time`, since generated quantities may be slow.
+    pub fn draws_within(&self, time: Duration) -> usize {
+        let within = |pace: Duration| (time.div_duration_f64(pace) as usize).max(1);
+        self.pace.map_or(usize::MAX, within)
     }
 
     pub fn append(&mut self, draws: Vec<ChainDraws>) {
-        let dimension = self.dimension;
-        let parallel = draws[0].len() * self.width >= MIN_PARALLEL_VALUES;
-        let append = |((recorder, chain), draws): ((&mut ChainRecorder, _), _)| {
-            recorder.append(draws, dimension, chain)
-        };
-        if parallel {
-            self.chains
-                .par_iter_mut()
-                .zip(&mut self.posterior.table.chains)
-                .zip(draws)
-                .for_each(append);
-        } else {
-            self.chains
-                .iter_mut()
-                .zip(&mut self.posterior.table.chains)
-                .zip(draws)
-                .for_each(append);
+        let (count, began) = (draws[0].len(), Instant::now());
+        let parallel = count * self.width() >= MIN_PARALLEL_VALUES
+            || self
+                .pace
+                .is_some_and(|pace| pace != Duration::MAX && pace >= SLOW_PACE);
+        let chains = &mut self.posterior.held_mut().chains;
+        let lanes =
+            (self.chains.iter_mut().zip(draws)).zip(chains.iter_mut().zip(&mut self.positions));
+        let append =
+            |((recorder, draws), held): ((&mut ChainRecorder, _), _)| recorder.append(draws, held);
+        match parallel {
+            true => lanes.collect::<Vec<_>>().into_par_iter().for_each(append),
+            false => lanes.for_each(append),
+        }
+        if let Some(pace) = self.pace.as_mut().filter(|_| count > 0) {
+            *pace = began.elapsed().div_f64(count as f64);
         }
     }
 
+    pub fn held(&self) -> Held<'_> {
+        (&self.posterior.outline().chains, &self.positions)
+    }
+
+    pub fn held_draws(&self) -> usize {
+        self.posterior.outline().draws()
+    }
+
+    /// Forgets the draws that it holds, once they are in the folder.
+    pub fn release(&mut self) {
+        for chain in &mut self.posterior.held_mut().chains {
+            let columns = (chain.statistics.iter_mut().flatten()).chain(&mut chain.columns);
+            columns.for_each(|column| column.to_mut().clear());
+        }
+        self.positions.fill(Vec::new());
+    }
+
+    pub fn tallies(&self) -> Vec<Tally> {
+        self.chains
+            .iter()
+            .map(|chain| chain.tally.clone())
+            .collect()
+    }
+
+    /// Goes on from `tallies`, and returns whether they could be those of so many `draws`.
+    pub fn restore(&mut self, tallies: Vec<Tally>, draws: usize) -> bool {
+        let chains = self.chains.len();
+        let fits = |tally: &Tally| tally.failures <= draws && tally.rejections / chains <= draws;
+        let fit = tallies.len() == chains && tallies.iter().all(fits);
+        (self.chains.iter_mut().zip(tallies)).for_each(|(chain, tally)| chain.tally = tally);
+        fit
+    }
+
+    /// Takes a chain's generated quantities past `count` saved draws, and keeps nothing.
+    pub fn replay(&mut self, chain: usize, count: usize, positions: &[f64]) {
+        let (mut draw, chain) = (vec![0.0; self.width()], &mut self.chains[chain]);
+        for row in (0..count).filter(|_| self.pace.is_some()) {
+            chain.fill(
+                &positions[row * chain.dimension..][..chain.dimension],
+                &mut draw,
+            );
+        }
+    }
+
+    /// The columns of a chain's next `count` saved draws.
+    pub fn columns(
+        &mut self,
+        chain: usize,
+        count: usize,
+        positions: &[f64],
+    ) -> Vec<Cow<'static, [f64]>> {
+        let mut columns = vec![Cow::default(); self.width()];
+        self.chains[chain].extend(&mut columns, count, positions);
+        columns
+    }
+
+    /// Counts rejections of which only the sum over the chains is known.
+    pub fn add_rejections(&mut self, count: usize) {
+        self.chains[0].tally.rejections += count;
+    }
+
     pub fn rejections(&self) -> usize {
-        self.chains.iter().map(|chain| chain.rejections).sum()
+        self.chains.iter().map(|chain| chain.tally.rejections).sum()
     }
 
     /// What to say if generated quantities failed.
-    pub fn failure(&self) -> Option<Finding> {
-        let first = self
-            .chains
-            .iter()
-            .find_map(|chain| chain.first_failure.as_ref())?;
-        let count: usize = self.chains.iter().map(|chain| chain.failures).sum();
+    pub fn failure(&self) -> Option<Problem> {
+        let tallies = || self.chains.iter().map(|chain| &chain.tally);
+        let first = tallies().find_map(|tally| tally.first_failure.as_ref())?;
+        let count: usize = tallies().map(|tally| tally.failures).sum();
         let finding = format!(
             "The generated quantities failed in {count} draws, and are NaN there. The first failure: {first}"
         );
-        Some((
-            finding,
-            "The parameters' draws are not affected. Mend the statement and run again.",
-        ))
+        let advice = "The parameters' draws are not affected. Mend the statement and run again.";
+        Some(other_problem(finding, advice))
     }
 
-    /// The draws, and each chain's positions.
+    /// The draws that it holds, and each chain's positions.
     pub fn finish(self) -> (Posterior, Vec<Vec<f64>>) {
-        (
-            self.posterior,
-            self.chains
-                .into_iter()
-                .map(|chain| chain.positions)
-                .collect(),
-        )
+        (self.posterior, self.positions)
+    }
+
+    fn width(&self) -> usize {
+        self.posterior.outline().chains[0].columns.len()
     }
 }
 
 impl ChainRecorder {
-    fn append(&mut self, mut draws: ChainDraws, dimension: usize, chain: &mut Chain<'static>) {
-        let (count, width) = (draws.len(), chain.columns.len());
+    fn append(
+        &mut self,
+        mut draws: ChainDraws,
+        (chain, positions): (&mut Chain<'static>, &mut Vec<f64>),
+    ) {
         if let Some(mapped) = &mut self.mapped {
-            let positions = draws.positions.chunks_exact_mut(dimension);
+            let positions = draws.positions.chunks_exact_mut(self.dimension);
             for (position, transition) in positions.zip(&mut draws.transitions) {
                 transition.log_density -= mapped.restore(position);
             }
         }
+        let transitions = || draws.transitions.iter();
         for (index, column) in chain.statistics.iter_mut().flatten().enumerate() {
-            column.to_mut().extend(
-                draws
-                    .transitions
-                    .iter()
-                    .map(|transition| statistics(transition)[index]),
-            );
+            (column.to_mut()).extend(transitions().map(|transition| statistics(transition)[index]));
         }
-        self.rejections += draws
-            .transitions
-            .iter()
-            .filter(|transition| transition.zero_density)
-            .count();
+        self.tally.rejections += transitions().filter(|each| each.zero_density).count();
+        self.extend(&mut chain.columns, draws.len(), &draws.positions);
+        if positions.is_empty() {
+            *positions = draws.positions;
+        } else {
+            positions.append(&mut draws.positions);
+        }
+    }
 
-        chain
-            .columns
-            .iter_mut()
-            .for_each(|column| column.to_mut().reserve_exact(count));
-        let mut batch = vec![0.0; BATCH * width];
+    fn extend(&mut self, columns: &mut [Cow<[f64]>], count: usize, positions: &[f64]) {
+        let (width, dimension) = (columns.len(), self.dimension);
+        (columns.iter_mut()).for_each(|column| column.to_mut().reserve_exact(count));
+        let mut batch = vec![0.0; BATCH.min(count) * width];
         for first in (0..count).step_by(BATCH) {
             let rows = BATCH.min(count - first);
             for row in 0..rows {
-                let position = &draws.positions[(first + row) * dimension..][..dimension];
+                let position = &positions[(first + row) * dimension..][..dimension];
                 self.fill(position, &mut batch[row * width..][..width]);
             }
-            for (index, column) in chain.columns.iter_mut().enumerate() {
-                column
-                    .to_mut()
-                    .extend((0..rows).map(|row| batch[row * width + index]));
+            for (index, column) in columns.iter_mut().enumerate() {
+                (column.to_mut()).extend((0..rows).map(|row| batch[row * width + index]));
             }
-        }
-        if self.positions.is_empty() {
-            self.positions = draws.positions;
-        } else {
-            self.positions.append(&mut draws.positions);
         }
     }
 
@@ -192,9 +259,9 @@ impl ChainRecorder {
         let Some(constrainer) = &mut self.constrainer else {
             return draw.copy_from_slice(position);
         };
-        if let Err(cause) = constrainer.draw(position, &mut self.generator, draw) {
-            self.failures += 1;
-            self.first_failure.get_or_insert(cause);
+        if let Err(cause) = constrainer.draw(position, &mut self.tally.generator, draw) {
+            self.tally.failures += 1;
+            self.tally.first_failure.get_or_insert(cause);
         }
     }
 }

@@ -1,8 +1,10 @@
 //! How many draws a run keeps. The rule reads the draws alone, so a seed fixes the length too.
 
-use drawmill_diagnostics::{Convergence, MAX_RHAT, MIN_ESS, Role, Summary};
+use drawmill_diagnostics::{Convergence, MAX_RHAT, MIN_ESS, Problem, Role, Summary};
+use serde::{Deserialize, Serialize};
 
-use super::drive::Finding;
+use super::Ledger;
+use crate::folder::other_problem;
 use crate::{Error, Posterior};
 
 /// The draws a chain that a run keeps before it first looks at them.
@@ -10,9 +12,12 @@ const FIRST_DRAWS: usize = 1000;
 /// The most draws a chain that a run goes on to by default, and when a target is given.
 const MAX_DRAWS: usize = 100_000;
 const MAX_DRAWS_FOR_TARGET: usize = 100_000_000;
-/// A run does not extend itself past 4 GB of draws, and is not asked past 64 GB.
-const MAX_NUMBERS: usize = 1 << 29;
-const MAX_NUMBERS_ASKED: usize = 1 << 33;
+/// The gigabytes of draws that a run extends itself to, and that it may be asked for: in memory,
+/// and with a folder.
+const GIGABYTES_IN_MEMORY: (u64, u64) = (4, 64);
+const GIGABYTES_ON_DISK: (u64, u64) = (32, 8192);
+/// The draws of all chains at most. The diagnosis holds at least one whole column.
+const MAX_POOLED_DRAWS: usize = 1 << 30;
 /// An extended run must pass by this margin, because stopping at the first crossing favours runs
 /// that have not yet seen the tails.
 const OVERSHOOT: f64 = 1.15;
@@ -21,7 +26,7 @@ const GROWTH: (f64, f64) = (1.3, 4.0);
 /// How many of the worst parameters are looked at before all are.
 const LAGGARDS: usize = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Length {
     /// Until the verdict's thresholds are met.
     Sufficient,
@@ -44,50 +49,88 @@ impl Length {
 }
 
 pub(super) struct Stopping {
-    length: Length,
-    numbers_per_draw: usize,
+    pub length: Length,
+    /// The draws a chain at which to look next.
+    pub total: usize,
     /// The columns that fell furthest short at the last full look. Empty before any did.
-    laggards: Vec<usize>,
+    pub laggards: Vec<usize>,
+    /// The draws a chain that the run extends itself to at most, and that it may be asked for.
+    cap: usize,
+    limit: usize,
 }
 
 impl Stopping {
-    pub fn new(length: Length, numbers_per_draw: usize) -> Result<Self, Error> {
-        let stopping = Self {
-            length,
-            numbers_per_draw,
-            laggards: Vec::new(),
+    pub fn new(
+        length: Length,
+        (chains, numbers_per_draw): (usize, usize),
+        has_folder: bool,
+    ) -> Result<Self, Error> {
+        let (unasked, asked) = if has_folder {
+            GIGABYTES_ON_DISK
+        } else {
+            GIGABYTES_IN_MEMORY
         };
-        let draws = stopping.first();
-        if draws.saturating_mul(numbers_per_draw) > MAX_NUMBERS_ASKED {
+        let draws_in = |gigabytes: u64| {
+            let draws = (gigabytes << 30) / size_of::<f64>() as u64 / numbers_per_draw as u64;
+            draws.min((MAX_POOLED_DRAWS / chains) as u64) as usize
+        };
+        let (total, cap) = match length {
+            Length::Exactly(draws) => (draws, 0),
+            Length::Sufficient => (FIRST_DRAWS, MAX_DRAWS),
+            Length::Ess(_) => (FIRST_DRAWS, MAX_DRAWS_FOR_TARGET),
+        };
+        let limit = draws_in(asked);
+        if total > limit {
             return Err(Error::Setting(format!(
-                "{draws} draws a chain of this model are past the limit of 64 GB"
+                "{total} draws a chain of this model are past the limit of {limit}, which is set by \
+                 {asked} GB or {MAX_POOLED_DRAWS} draws in all"
             )));
         }
-        Ok(stopping)
+        Ok(Self {
+            length,
+            total,
+            laggards: Vec::new(),
+            cap: cap.min(draws_in(unasked)).max(FIRST_DRAWS),
+            limit,
+        })
     }
 
-    /// The draws a chain to make before the first look.
-    pub fn first(&self) -> usize {
+    /// Goes on from a checkpoint of a run with `width` columns, unless that had another aim. Returns
+    /// whether the checkpoint is sound.
+    pub fn restore(&mut self, ledger: &Ledger, width: usize) -> bool {
+        if ledger.length == self.length && !matches!(self.length, Length::Exactly(_)) {
+            (self.total, self.laggards) = (ledger.total, ledger.laggards.clone());
+        }
+        (1..=self.limit).contains(&self.total) && self.laggards.iter().all(|&column| column < width)
+    }
+
+    /// Refuses to make a run shorter than it is.
+    pub fn check_reached(&self, drawn: usize) -> Result<(), Error> {
         match self.length {
-            Length::Exactly(draws) => draws,
-            _ => FIRST_DRAWS,
+            Length::Exactly(draws) if draws < drawn => Err(Error::Setting(format!(
+                "the run has {drawn} draws a chain already, and none is ever dropped; ask for more \
+                 than that, not for {draws}"
+            ))),
+            _ => Ok(()),
         }
     }
 
-    /// The length to go on to, if a parameter that lagged still does. This saves a full summary.
-    pub fn for_laggards(&self, posterior: &Posterior) -> Option<usize> {
-        let deficit = |&column: &usize| self.deficit(Convergence::of(&posterior.chains_at(column)));
-        self.extended(
-            posterior.table().draws(),
-            self.laggards.iter().map(deficit).fold(0.0, f64::max),
-        )
+    /// Raises the total if a parameter that lagged still does, which saves a full summary.
+    pub fn extend_for_laggards(&mut self, posterior: &Posterior) -> Result<bool, Error> {
+        let mut deficit = 0.0;
+        for &column in &self.laggards {
+            deficit = self
+                .deficit(posterior.convergence_at(column, self.total)?)
+                .max(deficit);
+        }
+        Ok(self.extend(deficit))
     }
 
-    /// The length to go on to, if any parameter falls short and more draws can help.
-    pub fn for_all(&mut self, summary: &Summary) -> Option<usize> {
+    /// Raises the total if any parameter falls short and more draws can help.
+    pub fn extend_for_all(&mut self, summary: &Summary) -> bool {
         // No number of further draws takes a divergence back.
         if self.length == Length::Sufficient && summary.divergences.is_some_and(|count| count > 0) {
-            return None;
+            return false;
         }
         let parameters = summary
             .variables
@@ -98,16 +141,17 @@ impl Stopping {
             .map(|(column, variable)| (column, self.deficit(variable.convergence())))
             .collect();
         deficits.sort_by(|left, right| right.1.total_cmp(&left.1));
-        self.laggards = deficits
-            .iter()
-            .take(LAGGARDS)
-            .map(|&(column, _)| column)
-            .collect();
-        self.extended(summary.draws, deficits.first()?.1)
+        let is_extended = deficits
+            .first()
+            .is_some_and(|&(_, worst)| self.extend(worst));
+        if is_extended {
+            self.laggards = (deficits.iter().take(LAGGARDS).map(|&(column, _)| column)).collect();
+        }
+        is_extended
     }
 
     /// What to say if the run ended below the target that it was given.
-    pub fn shortfall(&self, summary: &Summary) -> Option<Finding> {
+    pub fn shortfall(&self, summary: &Summary) -> Option<Problem> {
         let Length::Ess(target) = self.length else {
             return None;
         };
@@ -120,9 +164,9 @@ impl Stopping {
             .fold(target, f64::min);
         let finding = format!(
             "The least effective sample size is {least:.0}, and the target of {target} is out of reach within {} draws a chain.",
-            self.cap()
+            self.cap
         );
-        (least < target).then_some((finding, "Lower the target, or run more chains."))
+        (least < target).then(|| other_problem(finding, "Lower the target, or run more chains."))
     }
 
     /// How many times longer the chains must be to pass; infinite if that is undefined.
@@ -147,23 +191,14 @@ impl Stopping {
         }
     }
 
-    fn extended(&self, draws: usize, deficit: f64) -> Option<usize> {
-        let cap = self.cap();
+    fn extend(&mut self, deficit: f64) -> bool {
+        let (draws, cap) = (self.total, self.cap);
         // Chains in separate modes gain nothing from length, so their need soon passes the cap.
         let reachable = draws < cap && deficit * draws as f64 <= cap as f64;
-        let factor = (deficit * OVERSHOOT).clamp(GROWTH.0, GROWTH.1);
-        let rounded = ((draws as f64 * factor) as usize).next_multiple_of(100);
-        (deficit > 1.0 && reachable).then_some(rounded.min(cap))
-    }
-
-    fn cap(&self) -> usize {
-        let draws = if self.length == Length::Sufficient {
-            MAX_DRAWS
-        } else {
-            MAX_DRAWS_FOR_TARGET
-        };
-        draws
-            .min(MAX_NUMBERS / self.numbers_per_draw)
-            .max(FIRST_DRAWS)
+        if deficit > 1.0 && reachable {
+            let factor = (deficit * OVERSHOOT).clamp(GROWTH.0, GROWTH.1);
+            self.total = (((draws as f64 * factor) as usize).next_multiple_of(100)).min(cap);
+        }
+        self.total > draws
     }
 }

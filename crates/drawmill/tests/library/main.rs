@@ -10,6 +10,7 @@ mod mode;
 mod new_data;
 mod prediction;
 mod prior;
+mod resuming;
 mod rows;
 mod running;
 

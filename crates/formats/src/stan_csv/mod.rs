@@ -6,4 +6,4 @@ mod write;
 
 pub use read::{StanCsv, read_chains};
 pub use write::{ChainInfo, write_chain};
-pub(crate) use write::{check_name, config_json};
+pub(crate) use write::{check_name, config_json, head, settings, timing, write_rows};

@@ -14,6 +14,9 @@ const STAN_VERSION: [&str; 3] = ["2", "39", "0"];
 /// The longest number, with its comma.
 const MAX_CELL_BYTES: usize = 25;
 
+/// Room for the longest number of draws beside a release's version.
+const DRAWS_AND_VERSION_BYTES: usize = 32;
+
 /// What the comments of a chain's file say about the run.
 #[derive(Clone, Debug, Default)]
 pub struct ChainInfo<'a> {
@@ -58,36 +61,47 @@ pub(crate) fn check_name(variable: &Variable) -> Result<(), FileError> {
 
 /// Writes the chain numbered `id`, from 1. Statistics that the chain lacks are written as 0.
 pub fn write_chain(
-    writer: impl Write,
+    mut writer: impl Write,
     info: &ChainInfo,
     id: usize,
     variables: &[Variable],
     chain: &Chain,
 ) -> io::Result<()> {
+    writer.write_all(settings(info, id, chain.draws()).as_bytes())?;
+    let columns = chain.columns.iter().map(|column| &**column);
+    write_rows(&mut writer, head(variables.iter(), info), chain, columns)?;
+    writer.write_all(timing(info).as_bytes())
+}
+
+/// Writes `head`, and then rows of the chain's statistics and these `columns`.
+pub(crate) fn write_rows<'a>(
+    writer: impl Write,
+    head: Vec<u8>,
+    chain: &Chain,
+    columns: impl Iterator<Item = &'a [f64]>,
+) -> io::Result<()> {
     let draws = chain.draws();
     let zeros = vec![0.0; draws];
     let statistics = (chain.statistics.iter()).map(|column| column.as_deref().unwrap_or(&zeros));
-    let columns: Vec<&[f64]> = statistics
-        .chain(chain.columns.iter().map(|c| &**c))
-        .collect();
+    let mut all: Vec<&[f64]> = statistics.collect();
+    columns.for_each(|column| all.push(column));
 
     let mut pieces = Pieces::new(writer);
-    pieces.expect((draws + 1) * columns.len() * MAX_CELL_BYTES);
-    write_settings(&mut pieces.bytes, info, id, draws)?;
-    write_header(&mut pieces.bytes, variables)?;
-    write_adaptation(&mut pieces.bytes, info)?;
+    pieces.bytes = head;
+    pieces.expect(draws * all.len() * MAX_CELL_BYTES);
     for draw in 0..draws {
-        number::push_row(&mut pieces.bytes, columns.iter().map(|column| column[draw]));
+        number::push_row(&mut pieces.bytes, all.iter().map(|column| column[draw]));
         pieces.pass_on()?;
     }
-    write_timing(&mut pieces.bytes, info)?;
     pieces.finish()
 }
 
-fn write_settings(text: &mut Vec<u8>, info: &ChainInfo, id: usize, draws: usize) -> io::Result<()> {
+/// The comments above the header. Their length depends neither on the number of draws nor on the
+/// release, so that a run that goes on can rewrite them in place.
+pub(crate) fn settings(info: &ChainInfo, id: usize, draws: usize) -> String {
+    let room = DRAWS_AND_VERSION_BYTES - draws.to_string().len();
     let [major, minor, patch] = STAN_VERSION;
-    write!(
-        text,
+    format!(
         "# stan_version_major = {major}\n\
          # stan_version_minor = {minor}\n\
          # stan_version_patch = {patch}\n\
@@ -103,7 +117,7 @@ fn write_settings(text: &mut Vec<u8>, info: &ChainInfo, id: usize, draws: usize)
          # max_depth = {max_depth}\n\
          # id = {id}\n\
          # seed = {seed}\n\
-         # drawmill_version = {version}\n\
+         # drawmill_version = {version:room$}\n\
          # complete = {complete}\n",
         model = info.model_name(),
         warmup = info.warmup,
@@ -114,36 +128,35 @@ fn write_settings(text: &mut Vec<u8>, info: &ChainInfo, id: usize, draws: usize)
     )
 }
 
-fn write_header(text: &mut Vec<u8>, variables: &[Variable]) -> io::Result<()> {
-    text.extend_from_slice(STATISTICS.join(",").as_bytes());
-    for name in variables
-        .iter()
-        .flat_map(|v| v.names_with([".", ".", ""], |_| None))
-    {
-        write!(text, ",{name}")?;
+/// The header row, and the comments on what warm-up chose.
+pub(crate) fn head<'a>(variables: impl Iterator<Item = &'a Variable>, info: &ChainInfo) -> Vec<u8> {
+    let mut text = STATISTICS.join(",").into_bytes();
+    for name in variables.flat_map(|variable| variable.names_with([".", ".", ""], |_| None)) {
+        text.push(b',');
+        text.extend_from_slice(name.as_bytes());
     }
-    writeln!(text)
-}
-
-fn write_adaptation(text: &mut Vec<u8>, info: &ChainInfo) -> io::Result<()> {
-    write!(text, "# Adaptation terminated\n# Step size = ")?;
-    push_number(text, info.step_size, &number::CSV);
-    write!(text, "\n# Diagonal elements of inverse mass matrix:\n#")?;
+    text.extend_from_slice(b"\n# Adaptation terminated\n# Step size = ");
+    push_number(&mut text, info.step_size, &number::CSV);
+    text.extend_from_slice(b"\n# Diagonal elements of inverse mass matrix:\n#");
     for (position, &variance) in info.inverse_metric.iter().enumerate() {
         text.extend_from_slice(if position == 0 { b" " } else { b", " });
-        push_number(text, variance, &number::CSV);
+        push_number(&mut text, variance, &number::CSV);
     }
-    writeln!(text)
+    text.push(b'\n');
+    text
 }
 
-fn write_timing(text: &mut Vec<u8>, info: &ChainInfo) -> io::Result<()> {
+/// The comments below the last row.
+pub(crate) fn timing(info: &ChainInfo) -> String {
     let (warmup, sampling) = (info.warmup_seconds, info.sampling_seconds);
-    writeln!(text, "# ")?;
-    writeln!(text, "#  Elapsed Time: {warmup:.6} seconds (Warm-up)")?;
-    writeln!(text, "#                {sampling:.6} seconds (Sampling)")?;
-    let total = warmup + sampling;
-    writeln!(text, "#                {total:.6} seconds (Total)")?;
-    writeln!(text, "# ")
+    format!(
+        "# \n\
+         #  Elapsed Time: {warmup:.6} seconds (Warm-up)\n\
+         #                {sampling:.6} seconds (Sampling)\n\
+         #                {total:.6} seconds (Total)\n\
+         # \n",
+        total = warmup + sampling
+    )
 }
 
 /// The settings again, as the file that cmdstanpy looks for beside the one called `csv_name`.

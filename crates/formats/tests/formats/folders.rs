@@ -1,26 +1,45 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use drawmill_formats::{DrawTable, FileError, RunContents, RunFolder, SavedRun, StanCsv};
+use drawmill_formats::{
+    Commit, DrawTable, FileError, NewDraws, RunFolder, RunPlan, RunWriter, SavedRun, StanCsv,
+};
 
 use crate::support::*;
 
 const UNCONSTRAINED: [[f64; 3]; 2] = [[0.1, 5e-324, -3.0], [4.0, 5.0, 6.0]];
 
-fn save(folder: RunFolder, table: &DrawTable, complete: bool) -> Result<PathBuf, FileError> {
+fn begin(folder: RunFolder, table: &DrawTable) -> Result<RunWriter, FileError> {
     let declarations = [int("N", &[]), int("J", &[]), bounded("g", "1", "J")];
     let data = bind("g.csv", "g\nb\na\nb\n", &declarations).unwrap();
-    let mut contents = RunContents {
-        info: info(),
+    let plan = RunPlan {
+        model: "small",
+        seed: u64::MAX,
+        dimension: 1,
         table,
-        unconstrained: UNCONSTRAINED.iter().map(|chain| &chain[..]).collect(),
+        csv_variables: None,
         program: Some("model {}\n"),
         data: Some(&data),
+    };
+    folder.begin(&plan, &"the caller's settings")
+}
+
+fn save(folder: RunFolder, table: &DrawTable, complete: bool) -> Result<PathBuf, FileError> {
+    let mut writer = begin(folder, table)?;
+    let mut draws = NewDraws {
+        info: info(),
+        chains: &table.chains,
+        unconstrained: &UNCONSTRAINED.map(Vec::from),
+    };
+    draws.info.complete = complete;
+    let commit = Commit {
         run: "the caller's record",
         state: "the sampler's state",
+        is_synced: false,
+        keeps_values: false,
     };
-    contents.info.complete = complete;
-    folder.save(&contents)
+    writer.commit(&draws, &commit)?;
+    Ok(writer.path().to_owned())
 }
 
 fn saved(parent: &Path, complete: bool) -> PathBuf {
@@ -29,7 +48,7 @@ fn saved(parent: &Path, complete: bool) -> PathBuf {
 }
 
 fn open(path: &Path) -> Result<StanCsv, FileError> {
-    Ok(SavedRun::<String>::open(path)?.1)
+    Ok(SavedRun::<String>::open(path)?.draws()?.0)
 }
 
 #[test]
@@ -37,13 +56,16 @@ fn a_moved_folder_gives_back_all_that_was_saved() {
     let parent = tempfile::tempdir().unwrap();
     let path = parent.path().join("moved");
     fs::rename(saved(parent.path(), true), &path).unwrap();
-    let (run, draws) = SavedRun::<String>::open(&path).unwrap();
+    let (run, draws) = (
+        SavedRun::<String>::open(&path).unwrap(),
+        open(&path).unwrap(),
+    );
     assert_eq!(draws.table, small_table());
     assert_eq!((draws.seed, draws.complete), (Some(u64::MAX), true));
     assert_eq!((&*run.model, &*run.run), ("small", "the caller's record"));
     assert_eq!(run.program().unwrap().unwrap(), "model {}\n");
     assert_eq!(values(&run.data().unwrap(), "g", &[3]), [2.0, 1.0, 2.0]);
-    assert_eq!(run.unconstrained(0).unwrap(), UNCONSTRAINED[0]);
+    assert_eq!(run.unconstrained(0, 3).unwrap(), UNCONSTRAINED[0]);
 }
 
 #[test]
@@ -73,10 +95,62 @@ fn a_claim_excludes_others_and_leaves_no_trace_if_unused() {
     let parent = tempfile::tempdir().unwrap();
     let claim = RunFolder::create(parent.path()).unwrap();
     assert_says(RunFolder::create(parent.path()), &["in use"]);
-    assert_says(open(parent.path()), &["incomplete"]);
     drop(claim);
     drop(RunFolder::create(parent.path().join("run")).unwrap());
     assert_eq!(fs::read_dir(parent.path()).unwrap().count(), 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_new_folder_appears_only_with_all_that_it_takes_to_start_again() {
+    let parent = tempfile::tempdir().unwrap();
+    let path = parent.path().join("run");
+    let claim = RunFolder::create(&path).unwrap();
+    assert!(!path.exists());
+    assert_says(RunFolder::create(&path), &["in use"]);
+    let writer = begin(claim, &small_table()).unwrap();
+    assert_says(RunWriter::open(&path), &["another process"]);
+    let draws = open(&path).unwrap();
+    assert_eq!((draws.table.draws(), draws.complete), (0, false));
+    drop(writer);
+    let state = RunWriter::open(&path).unwrap().read_checkpoint::<String>();
+    assert_eq!(state.unwrap(), None);
+}
+
+#[test]
+fn what_a_run_left_before_it_was_published_is_not_in_the_way_but_a_users_files_are() {
+    let parent = tempfile::tempdir().unwrap();
+    let leave = |folder: &str, names: &[&str]| {
+        let folder = parent.path().join(folder);
+        fs::create_dir(&folder).unwrap();
+        (names.iter()).for_each(|name| fs::write(folder.join(name), "half").unwrap());
+    };
+    leave("given", &["run.lock", "run.json.first", "model.stan"]);
+    leave(".new.starting", &["run.lock", "run.json", "data.json"]);
+    for name in ["given", "new"] {
+        let folder = RunFolder::create(parent.path().join(name)).unwrap();
+        let path = save(folder, &small_table(), true).unwrap();
+        assert_eq!(open(&path).unwrap().table, small_table());
+    }
+    leave("own", &["run.lock", "model.stan"]);
+    assert_says(
+        RunFolder::create(parent.path().join("own")),
+        &["never overwritten"],
+    );
+    assert_eq!(
+        fs::read(parent.path().join("own/model.stan")).unwrap(),
+        b"half"
+    );
+}
+
+#[test]
+fn a_manifest_that_was_being_replaced_is_found() {
+    let parent = tempfile::tempdir().unwrap();
+    let path = saved(parent.path(), true);
+    fs::rename(path.join("run.json"), path.join("run.json.new")).unwrap();
+    assert_eq!(open(&path).unwrap().table, small_table());
+    RunWriter::open(&path).unwrap();
+    assert!(path.join("run.json").exists());
 }
 
 #[test]

@@ -1,20 +1,26 @@
 //! A run: chains that start, warm up together, and then draw.
 
 mod draws;
+mod nans;
 mod progress;
+mod recognition;
 mod schedule;
 mod state;
 mod worker;
+
+use std::time::Instant;
 
 use drawmill_model::LogDensity;
 
 use crate::cost::Costs;
 use crate::warmup::{self, Warmup};
 use crate::{Error, Kernel, Metric, MetricKind, Point, Settings, Tuning};
-use schedule::{Plan, rotate};
+use schedule::{Alarm, Plan, rotate};
 use state::Stage;
 
 pub use draws::{ChainDraws, Draws};
+pub use nans::NanReport;
+pub(crate) use nans::Nans;
 pub use progress::{Observer, Outcome, Phase, Progress};
 pub(crate) use schedule::Turn;
 pub(crate) use state::Chain;
@@ -32,6 +38,7 @@ const START_EVALUATIONS: usize = 30;
 pub struct Run<'a> {
     state: RunState,
     workers: Vec<Worker<'a>>,
+    alarm: Alarm,
     failure: Option<Error>,
 }
 
@@ -65,7 +72,9 @@ impl<'a> Run<'a> {
         state: RunState,
     ) -> Result<Self, Error> {
         state.validate(density, false)?;
-        Self::assemble(state, &|| Worker::new(Box::new(density.clone()), None))
+        Self::assemble(state, &|settings| {
+            Worker::new(Box::new(density.clone()), None, settings)
+        })
     }
 
     /// Continues from the saved state of a run made by [`with_kernel`](Self::with_kernel).
@@ -75,17 +84,24 @@ impl<'a> Run<'a> {
         kernel: impl Kernel + Clone + Send + 'a,
     ) -> Result<Self, Error> {
         state.validate(density, true)?;
-        let worker = || Worker::new(Box::new(density.clone()), Some(Box::new(kernel.clone())));
-        Self::assemble(state, &worker)
+        Self::assemble(state, &|settings| {
+            Worker::new(
+                Box::new(density.clone()),
+                Some(Box::new(kernel.clone())),
+                settings,
+            )
+        })
     }
 
     fn assemble(
         state: RunState,
-        worker: &dyn Fn() -> Result<Worker<'a>, Error>,
+        worker: &dyn Fn(&Settings) -> Result<Worker<'a>, Error>,
     ) -> Result<Self, Error> {
         Ok(Self {
-            workers: (state.chains.iter().map(|_| worker())).collect::<Result<_, _>>()?,
+            workers: (state.chains.iter().map(|_| worker(&state.settings)))
+                .collect::<Result<_, _>>()?,
             state,
+            alarm: Alarm::default(),
             failure: None,
         })
     }
@@ -93,7 +109,7 @@ impl<'a> Run<'a> {
     /// Does just the first part of warm-up: each chain finds a start and climbs towards the
     /// posterior. Returns the points reached, or `None` if it was cancelled or is already past.
     pub fn approach(&mut self, observer: &dyn Observer) -> Result<Option<Vec<Point>>, Error> {
-        if !matches!(self.state.stage, Stage::Starting) {
+        if !self.is_starting() {
             return Ok(None);
         }
         let outcome = self.unless_failed(|run| {
@@ -103,7 +119,13 @@ impl<'a> Run<'a> {
             } = &mut run.state;
             let task: &schedule::Task =
                 &|chain, worker, turn| warmup::start(settings, chain, worker, turn);
-            rotate(chains, &mut run.workers, plan, observer, task)
+            rotate(
+                chains,
+                &mut run.workers,
+                (plan, &mut run.alarm),
+                observer,
+                task,
+            )
         })?;
         let points = self.state.chains.iter().map(|chain| chain.point.clone());
         Ok((outcome == Outcome::Complete).then(|| points.collect()))
@@ -143,6 +165,28 @@ impl<'a> Run<'a> {
         Ok(Draws { outcome, chains })
     }
 
+    /// Makes later calls return [`Cancelled`](Outcome::Cancelled) soon after `deadline`, so that the
+    /// state can be saved. Each still gets some work done, and a chain's start is never broken into.
+    /// This changes no draw.
+    pub fn pause_at(&mut self, deadline: Instant) {
+        self.alarm.deadline = Some(deadline);
+    }
+
+    /// Whether the last call was ended by the deadline, and not by the observer.
+    pub fn is_paused(&self) -> bool {
+        self.alarm.has_rung
+    }
+
+    /// Whether the chains have yet to meet for the first time.
+    pub fn is_starting(&self) -> bool {
+        matches!(self.state.stage, Stage::Starting)
+    }
+
+    /// The draws a chain that have been handed out.
+    pub fn drawn(&self) -> usize {
+        self.state.drawn
+    }
+
     /// What warm-up chose, once it is over.
     pub fn tuning(&self) -> Option<&Tuning> {
         match &self.state.stage {
@@ -179,6 +223,7 @@ impl<'a> Run<'a> {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
+        self.alarm.has_rung = false;
         work(self).inspect_err(|error| self.failure = Some(error.clone()))
     }
 
@@ -205,8 +250,15 @@ impl<'a> Run<'a> {
                 chains,
                 ..
             } = &mut self.state;
-            let mut run_all =
-                |task: &schedule::Task| rotate(chains, &mut self.workers, plan, observer, task);
+            let mut run_all = |task: &schedule::Task| {
+                rotate(
+                    chains,
+                    &mut self.workers,
+                    (plan, &mut self.alarm),
+                    observer,
+                    task,
+                )
+            };
             let outcome = match &*stage {
                 Stage::Starting => {
                     run_all(&|chain, worker, turn| warmup::start(settings, chain, worker, turn))
@@ -252,7 +304,13 @@ impl<'a> Run<'a> {
             Ok(chain.pending.len() >= count)
         };
         let chains = &mut self.state.chains;
-        rotate(chains, &mut self.workers, plan, observer, &task)
+        rotate(
+            chains,
+            &mut self.workers,
+            (plan, &mut self.alarm),
+            observer,
+            &task,
+        )
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use super::{Chain, Worker};
 use crate::{Error, Observer, Outcome, Phase, Progress};
@@ -15,6 +16,18 @@ const TURN_COST: f64 = 200_000.0;
 
 /// Transitions in a turn: the fewest, the number when their cost is unknown, and the most.
 const TURN_LENGTHS: [usize; 3] = [4, 32, 256];
+
+/// After a turn this long, a chain reads the clock at every transition, which then costs nothing.
+const SLOW_TURN: Duration = Duration::from_millis(1);
+
+/// When the chains are to pause, and what happened the last time that they were handed out.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Alarm {
+    pub deadline: Option<Instant>,
+    pub has_rung: bool,
+    /// The chain that was next in line, which goes first so that pauses starve none.
+    next: usize,
+}
 
 /// How some work on all chains is handed out.
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +57,8 @@ pub(crate) struct Turn<'a> {
     pub length: usize,
     observer: &'a dyn Observer,
     stopped: &'a AtomicBool,
+    /// When to end the turn early.
+    deadline: Option<Instant>,
 }
 
 impl Turn<'_> {
@@ -58,7 +73,9 @@ impl Turn<'_> {
         if self.observer.observe(progress).is_break() {
             self.stopped.store(true, Ordering::Relaxed);
         }
-        !self.stopped.load(Ordering::Relaxed)
+        // A start that is left is begun again, so only a cancellation may break into one.
+        let is_late = iteration > 0 && self.deadline.is_some_and(|end| Instant::now() >= end);
+        !is_late && !self.stopped.load(Ordering::Relaxed)
     }
 }
 
@@ -66,14 +83,14 @@ impl Turn<'_> {
 pub(super) type Task<'t> =
     dyn Fn(&mut Chain, &mut Worker, &Turn) -> Result<bool, Error> + Sync + 't;
 
-/// Gives the chains turns in rotation until all are finished.
+/// Gives the chains turns in rotation until all are finished, or the `alarm` rings.
 ///
 /// Short turns keep the chains level, so that threads finish together and a cancelled run has
 /// draws from every chain. Of several errors, that of the first chain is returned.
 pub(super) fn rotate(
     chains: &mut [Chain],
     workers: &mut [Worker],
-    plan: Plan,
+    (plan, alarm): (Plan, &mut Alarm),
     observer: &dyn Observer,
     task: &Task,
 ) -> Result<Outcome, Error> {
@@ -83,11 +100,14 @@ pub(super) fn rotate(
     };
     let mut errors = vec![None; chains.len()];
     let lanes = chains.iter_mut().zip(workers).zip(&mut errors).enumerate();
-    let queue = Mutex::new(lanes.collect::<VecDeque<_>>());
-    let stopped = AtomicBool::new(false);
+    let mut lanes: VecDeque<_> = lanes.collect();
+    lanes.rotate_left(alarm.next);
+    let queue = Mutex::new(lanes);
+    let (stopped, paused) = (AtomicBool::new(false), AtomicBool::new(false));
+    let deadline = alarm.deadline;
     let serve = || {
         let mut unfinished = None;
-        while !stopped.load(Ordering::Relaxed) {
+        while !stopped.load(Ordering::Relaxed) && !paused.load(Ordering::Relaxed) {
             let mut waiting = queue.lock().unwrap_or_else(PoisonError::into_inner);
             waiting.extend(unfinished.take());
             let Some((index, ((chain, worker), error))) = waiting.pop_front() else {
@@ -99,9 +119,20 @@ pub(super) fn rotate(
                 length: plan.turn_length,
                 observer,
                 stopped: &stopped,
+                deadline: deadline.filter(|_| worker.is_slow),
             };
+            let began = deadline.map(|_| Instant::now());
             let result = worker.guard(index, |worker| task(chain, worker, &turn));
-            chain.evaluations += std::mem::take(&mut worker.probe.workspace.evaluations);
+            // A turn in which nothing was done pauses nothing, so that every call gets further.
+            if worker.report_to(chain)
+                && let Some((began, deadline)) = began.zip(deadline)
+            {
+                let now = Instant::now();
+                worker.is_slow = now - began >= SLOW_TURN;
+                if now >= deadline {
+                    paused.store(true, Ordering::Relaxed);
+                }
+            }
             match result {
                 Ok(true) => {}
                 Ok(false) => unfinished = Some((index, ((chain, worker), error))),
@@ -122,10 +153,14 @@ pub(super) fn rotate(
             serve();
         });
     }
-    drop(queue);
+    let waiting = queue.into_inner().unwrap_or_else(PoisonError::into_inner);
+    alarm.next = waiting.front().map_or(0, |(index, _)| *index);
+    drop(waiting);
+    let (stopped, paused) = (stopped.into_inner(), paused.into_inner());
+    alarm.has_rung = paused && !stopped;
     match errors.into_iter().flatten().next() {
         Some(error) => Err(error),
-        None if stopped.into_inner() => Ok(Outcome::Cancelled),
+        None if stopped || paused => Ok(Outcome::Cancelled),
         None => Ok(Outcome::Complete),
     }
 }

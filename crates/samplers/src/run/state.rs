@@ -3,6 +3,7 @@
 use drawmill_model::LogDensity;
 use serde::{Deserialize, Serialize};
 
+use super::Nans;
 use crate::warmup::{Notes, Warmup};
 use crate::{ChainDraws, ChainRng, Error, Point, Settings, Tuning, streams};
 
@@ -38,18 +39,29 @@ pub(crate) struct Chain {
     /// In the whitened coordinates of the run's present metric.
     pub point: Point,
     pub evaluations: u64,
+    #[serde(default)]
+    pub nans: Nans,
     pub notes: Notes,
     /// Draws that are not yet handed out, because other chains had fewer when a call was cancelled.
     pub pending: ChainDraws,
 }
 
 impl RunState {
+    /// No run gets as far as this in anything that it counts, and sums of such counts cannot overflow.
+    pub const MAX_COUNT: u64 = 1 << 48;
+
+    /// The number of the density's coordinates.
+    pub fn dimension(&self) -> usize {
+        self.dimension
+    }
+
     pub(super) fn new(settings: Settings, dimension: usize, custom: bool) -> Self {
         let chain = |rng| Chain {
             rng,
             start: None,
             point: Point::zeros(dimension),
             evaluations: 0,
+            nans: Nans::default(),
             notes: Notes::default(),
             pending: ChainDraws::default(),
         };
@@ -82,18 +94,30 @@ impl RunState {
         Err(Error::Mismatch(fault))
     }
 
+    /// Whether a run could have counted to `count`.
+    pub(crate) fn is_count(count: usize) -> bool {
+        count as u64 <= Self::MAX_COUNT
+    }
+
     fn is_consistent(&self) -> bool {
         let dimension = self.dimension;
         let chain_fits = |chain: &Chain| {
             chain.point.position.len() == dimension
                 && chain.point.gradient.len() == dimension
                 && chain.pending.positions.len() == chain.pending.len() * dimension
+                && chain.evaluations <= Self::MAX_COUNT
+                && chain.nans.fits(dimension)
                 && chain.notes.fits(dimension, chain.start.is_some())
         };
+        let have_started = self.chains.iter().all(|chain| chain.start.is_some());
+        let is_undrawn =
+            self.drawn == 0 && self.chains.iter().all(|chain| chain.pending.is_empty());
         let stage_fits = match &self.stage {
-            Stage::Starting => true,
-            Stage::Warming(warmup) => warmup.metric.fits(dimension),
-            Stage::Sampling(tuning) => tuning.metric.fits(dimension),
+            Stage::Starting => is_undrawn,
+            Stage::Warming(warmup) => is_undrawn && have_started && warmup.fits(dimension),
+            Stage::Sampling(tuning) => {
+                have_started && tuning.metric.fits(dimension) && Self::is_count(self.drawn)
+            }
         };
         stage_fits
             && self.chains.len() == self.settings.chains

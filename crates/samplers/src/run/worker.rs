@@ -5,9 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use drawmill_model::LogDensity;
 
+use super::{Chain, Nans};
 use crate::error::describe;
 use crate::whitened::{Whitened, Workspace};
-use crate::{Error, Kernel, Metric, Nuts, RandomWalk, SplitHmc};
+use crate::{Error, Kernel, Metric, Nuts, RandomWalk, Settings, SplitHmc};
 
 /// A chain's copy of the density and its kernels' buffers. None of it affects later draws.
 // Aligned so that two threads never write to one cache line.
@@ -15,6 +16,8 @@ use crate::{Error, Kernel, Metric, Nuts, RandomWalk, SplitHmc};
 pub(crate) struct Worker<'a> {
     pub probe: Probe<'a>,
     pub kernels: Kernels<'a>,
+    /// Whether its last turn took long, or it has had none.
+    pub is_slow: bool,
 }
 
 /// A density, with what it takes to see it through a metric.
@@ -46,8 +49,11 @@ impl<'a> Worker<'a> {
     pub fn new(
         density: Box<dyn LogDensity + 'a>,
         frozen: Option<Box<dyn Kernel + Send + 'a>>,
+        settings: &Settings,
     ) -> Result<Self, Error> {
-        let workspace = Workspace::new(density.dimension());
+        let mut workspace = Workspace::new(density.dimension());
+        // A density that knows its cost is a compiled model, whose NaN are bounds like any other.
+        workspace.nans = settings.gradient_cost.is_none().then(Nans::default);
         Ok(Self {
             probe: Probe { density, workspace },
             kernels: Kernels {
@@ -56,7 +62,23 @@ impl<'a> Worker<'a> {
                 walk: RandomWalk::new(1.0)?,
                 frozen,
             },
+            is_slow: true,
         })
+    }
+
+    /// Adds a turn's counts to the chain's, and returns whether the density was evaluated.
+    ///
+    /// A start that was cancelled is made again, and counts then, so that a run that is stopped
+    /// there ends with the counts of one that was not.
+    pub fn report_to(&mut self, chain: &mut Chain) -> bool {
+        let workspace = &mut self.probe.workspace;
+        let evaluations = std::mem::take(&mut workspace.evaluations);
+        let nans = workspace.nans.as_mut().map(std::mem::take);
+        if chain.start.is_some() {
+            chain.evaluations += evaluations;
+            chain.nans.add(nans.unwrap_or_default());
+        }
+        evaluations > 0
     }
 
     /// Runs `work`, and turns a panic into an error that says where the density was evaluated.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Family;
+use crate::RunState;
 
 /// Iterations in each of the first two stages. The length doubles after every second stage.
 const FIRST_LENGTH: usize = 10;
@@ -16,6 +17,9 @@ const MAX_STAGES: usize = 13;
 
 /// Iterations of the last stage, which tunes the step to the final metric.
 const LAST_LENGTH: usize = 30;
+
+/// A random walk's stages are at most this many times as long as those of NUTS.
+const MAX_SLOWNESS: usize = 200;
 
 /// Iterations discarded for the caller's own kernel, about which nothing is known.
 const CUSTOM_LENGTH: usize = 1000;
@@ -48,7 +52,7 @@ impl Calendar {
     pub fn new(family: Family, dimension: usize, total: Option<usize>) -> Self {
         // A random walk needs a few iterations a coordinate for one independent draw.
         let slowness = match family {
-            Family::Walk => (3 * dimension + 5).min(200),
+            Family::Walk => (3 * dimension + 5).min(MAX_SLOWNESS),
             Family::Gradient | Family::Custom => 1,
         };
         let mut calendar = Self {
@@ -77,6 +81,16 @@ impl Calendar {
             } else {
                 MIN_STAGES.1
             }
+    }
+
+    /// Whether a run could have come to this calendar, which a saved one may not have.
+    pub fn is_sound(&self) -> bool {
+        [self.elapsed, self.length]
+            .into_iter()
+            .all(RunState::is_count)
+            && self.index < usize::BITS as usize
+            && (1..=MAX_SLOWNESS).contains(&self.slowness)
+            && (self.length > 0 || !self.fitting)
     }
 
     /// Whether stages may be added.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::step_size::StepSize;
-use crate::{Metric, Point, Transition};
+use crate::{Metric, Point, RunState, Transition};
 
 /// One chain's part of warm-up.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,6 +28,8 @@ impl Notes {
         self.scales.len() == if started { dimension } else { 0 }
             && history.positions.len() == history.len() * dimension
             && history.gradients.len() == history.positions.len()
+            && self.tally.is_sound()
+            && self.pilot.is_sound()
     }
 
     /// The iterations made in the present stage.
@@ -88,6 +90,11 @@ impl Tally {
             steps: f64::from(transition.leapfrog_count.max(1)),
             orbit_steps: f64::from((1_u32 << transition.tree_depth.min(31)) - 1),
         });
+    }
+
+    fn is_sound(&self) -> bool {
+        RunState::is_count(self.transitions)
+            && self.divergences.max(self.zero_densities) <= self.transitions
     }
 
     pub fn plus(self, other: Self) -> Self {

@@ -111,6 +111,11 @@ impl Warmup {
         warmup
     }
 
+    /// Whether the parts could be those of a run with this `dimension`, which saved ones may not.
+    pub fn fits(&self, dimension: usize) -> bool {
+        self.metric.fits(dimension) && self.calendar.is_sound() && self.searched <= dimension
+    }
+
     pub fn stage_length(&self) -> usize {
         self.calendar.length
     }

@@ -3,9 +3,8 @@
 use std::ops::ControlFlow;
 
 use drawmill::diagnostics::ProblemKind;
-use drawmill::model::{Hierarchy, HierarchyMap};
 use drawmill::prelude::*;
-use drawmill::samplers::{MetropolisHastings, Proposal, Run, standard_normal};
+use drawmill::samplers::{MetropolisHastings, Proposal, standard_normal};
 use drawmill::{Estimate, Fit, sample};
 
 use super::models::{self, build};
@@ -118,16 +117,11 @@ fn a_saved_map_and_state_continue_with_the_same_bits_on_any_threads() {
     };
     let (short, long) = (draw(10, 1), draw(11, 2));
     let folder = tempfile::tempdir().unwrap();
-    let path = short.save(folder.path()).unwrap().join("state.json");
-    let saved: serde_json::Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
-    let map: HierarchyMap = serde_json::from_value(saved["hierarchy_map"].clone()).unwrap();
-    let state = serde_json::from_value(saved["sampler"].clone()).unwrap();
-    let mut density = Hierarchy::of(&model).unwrap().density(&map).unwrap();
-    let mut run = Run::resume(&density, state).unwrap();
-    let mut next = run.draw(1, &()).unwrap().chains.remove(0).positions;
-    density.restore(&mut next);
-    assert_eq!(next, long.positions()[0][10 * model.dimension()..]);
-    assert!(long.gradients() > run.evaluations(), "the fit is counted");
+    let path = short.save(folder.path()).unwrap();
+    let extended = sample(&model).resume_from(path).draws(11).run().unwrap();
+    assert!(extended.hierarchy_map().is_some());
+    assert_eq!(extended.positions(), long.positions());
+    assert_eq!(extended.gradients(), long.gradients());
 }
 
 #[test]
