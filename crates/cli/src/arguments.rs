@@ -47,6 +47,8 @@ pub enum Command {
     Evidence(commands::evidence::Arguments),
     /// Estimate how well models predict each observation from the others, and rank them
     Loo(commands::loo::Arguments),
+    /// Write one HTML page on a fit: its verdict, summary and plots
+    Report(commands::report::Arguments),
     /// Evaluate the log density and its gradient at one point
     LogDensity(commands::log_density::Arguments),
     /// Write a saved run for ArviZ or for R's posterior package

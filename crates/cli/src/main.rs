@@ -33,6 +33,7 @@ fn run() -> ExitCode {
         Command::Mode(arguments) => commands::mode::run(&arguments, json),
         Command::Evidence(arguments) => commands::evidence::run(&arguments, json),
         Command::Loo(arguments) => commands::loo::run(&arguments, json),
+        Command::Report(arguments) => commands::report::run(&arguments, json),
         Command::LogDensity(arguments) => commands::log_density::run(&arguments),
         Command::Export(arguments) => commands::export::run(&arguments, json),
         Command::Predict(arguments) => commands::predict::run(&arguments, json),

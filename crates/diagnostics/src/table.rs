@@ -43,7 +43,13 @@ impl<'a> Table<'a> {
         Self { rows, level }
     }
 
-    fn header(&self) -> Line {
+    /// The cells of one row, and whether its R-hat or ESS falls short.
+    pub fn cells(row: &VariableSummary) -> ([String; COLUMNS], bool) {
+        (cells(row), falls_short(row))
+    }
+
+    /// The title of each column.
+    pub fn titles(&self) -> [String; COLUMNS] {
         let tail = (1.0 - self.level) / 2.0;
         let (lower, upper) = (percent(tail), percent(1.0 - tail));
         let hdi = format!("{} HDI", percent(self.level));
@@ -51,7 +57,7 @@ impl<'a> Table<'a> {
             "", "mean", "mcse", "sd", &lower, "median", &upper, &hdi, "bulk ESS", "tail ESS",
             "R-hat",
         ];
-        Line::Cells(Box::new(titles.map(str::to_owned)), "")
+        titles.map(str::to_owned)
     }
 
     fn lines(&self, shows_all: bool) -> Vec<Line> {
@@ -60,12 +66,12 @@ impl<'a> Table<'a> {
         } else {
             select(self.rows)
         };
-        let mut lines = vec![self.header()];
+        let mut lines = vec![Line::Cells(Box::new(self.titles()), "")];
         let mut rest = self.rows;
         for run in shown.chunk_by(|a, b| a == b) {
             let (rows, after) = rest.split_at(run.len());
             if run[0] || rows.len() == 1 {
-                lines.extend(rows.iter().map(cells));
+                lines.extend(rows.iter().map(line));
             } else {
                 lines.push(omission(rows));
             }
@@ -175,7 +181,14 @@ fn omission(rows: &[VariableSummary]) -> Line {
     })
 }
 
-fn cells(row: &VariableSummary) -> Line {
+fn line(row: &VariableSummary) -> Line {
+    Line::Cells(
+        Box::new(cells(row)),
+        if falls_short(row) { " !" } else { "" },
+    )
+}
+
+fn cells(row: &VariableSummary) -> [String; COLUMNS] {
     let [lower, upper] = row.interval;
     // Heavy tails inflate the sd, and a rare event leaves the interval empty.
     let spread = match (upper - lower) / 2.0 {
@@ -193,7 +206,7 @@ fn cells(row: &VariableSummary) -> Line {
         Role::Constant => UNDEFINED.to_owned(),
         _ => text,
     };
-    let cells = [
+    [
         title(row),
         moment(row.mean),
         measured(precision.show_error(row.mcse_mean)),
@@ -205,8 +218,7 @@ fn cells(row: &VariableSummary) -> Line {
         measured(show_ess(row.ess_bulk)),
         measured(show_ess(row.ess_tail)),
         measured(show_rhat(row.rhat)),
-    ];
-    Line::Cells(Box::new(cells), if falls_short(row) { " !" } else { "" })
+    ]
 }
 
 fn pieces(set: &[[f64; 2]], show: impl Fn(f64) -> String) -> String {

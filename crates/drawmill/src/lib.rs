@@ -36,6 +36,7 @@ mod posterior;
 mod prediction;
 mod prior;
 mod provenance;
+mod report;
 mod restriction;
 mod sampling;
 mod simulator;
@@ -78,6 +79,7 @@ pub use prediction::{
     StatisticCheck, predict, predict_prior, predict_prior_stan,
 };
 pub use prior::{PriorSampling, sample_prior};
+pub use report::FitReport;
 pub use samplers::Sampler;
 pub use sampling::{Sampling, resume, sample, sample_density, sample_stan};
 

@@ -1,13 +1,20 @@
 //! From values to pixels, and round numbers to mark on the way.
 
+use std::ops::RangeInclusive;
+
 /// An axis has at most this many steps between ticks, so that long labels do not touch.
 const MAX_STEPS: f64 = 6.0;
+/// The pixels of a digit, and those between two labels.
+const LABEL_ROOM: [f64; 2] = [7.0, 10.0];
+/// Steps outside these powers of ten are written with an exponent, if that is shorter.
+const PLAIN_POWERS: RangeInclusive<i32> = -4..=4;
 
 /// A linear scale.
 #[derive(Clone, Copy)]
 pub(crate) struct Axis {
     range: [f64; 2],
     pixels: [f64; 2],
+    steps: f64,
 }
 
 impl Axis {
@@ -16,7 +23,25 @@ impl Axis {
         let width = range[1] - range[0];
         let is_usable = width.is_normal() && width > 0.0;
         let range = if is_usable { range } else { [0.0, 1.0] };
-        Self { range, pixels }
+        Self {
+            range,
+            pixels,
+            steps: MAX_STEPS,
+        }
+    }
+
+    /// The same with no more ticks than their labels leave room for side by side.
+    pub fn uncrowded(mut self) -> Self {
+        let is_crowded = |ticks: Vec<(f64, String)>| {
+            let width = |text: &str| LABEL_ROOM[0] * text.chars().count() as f64 + LABEL_ROOM[1];
+            ticks
+                .windows(2)
+                .any(|pair| pair[1].0 - pair[0].0 < width(&pair[1].1))
+        };
+        while self.steps > 1.0 && is_crowded(self.ticks()) {
+            self.steps -= 1.0;
+        }
+        self
     }
 
     /// The pixel of `value`, to one decimal. Values off the scale, and NaN, land on its ends.
@@ -29,20 +54,38 @@ impl Axis {
 
     /// The pixels and labels of the multiples of 1, 2 or 5 times a power of ten.
     pub fn ticks(&self) -> Vec<(f64, String)> {
-        let least_step = (self.range[1] - self.range[0]) / MAX_STEPS;
+        let least_step = (self.range[1] - self.range[0]) / self.steps;
         let power = least_step.log10().floor() as i32;
         let size = |(digit, power): (f64, i32)| digit * 10f64.powi(power);
         let (digit, power) = [(1.0, power), (2.0, power), (5.0, power)]
             .into_iter()
             .find(|&step| size(step) >= least_step)
             .unwrap_or((1.0, power + 1));
-        let (step, decimals) = (size((digit, power)), (-power).max(0) as usize);
+        let step = size((digit, power));
         let first = (self.range[0] / step).ceil();
         (0..=MAX_STEPS as usize)
             .map(|index| (first + index as f64) * step)
             .filter(|&value| value <= self.range[1] + 1e-9 * step)
-            .map(|value| (self.place(value), signed(value, decimals)))
+            .map(|value| (self.place(value), tick_label(value, power)))
             .collect()
+    }
+}
+
+/// A multiple of ten to the `power`.
+fn tick_label(value: f64, power: i32) -> String {
+    let plain = signed(value, (-power).max(0) as usize);
+    if PLAIN_POWERS.contains(&power) {
+        return plain;
+    }
+    let decimals = (value.abs().log10() + 1e-9).floor() - f64::from(power);
+    let short = match value {
+        0.0 => "0".to_owned(),
+        _ => format!("{value:.*e}", decimals as usize).replace('-', "−"),
+    };
+    if short.chars().count() < plain.chars().count() {
+        short
+    } else {
+        plain
     }
 }
 
@@ -77,6 +120,8 @@ mod tests {
         assert_eq!(labels([-13.0, 13.0]), "−10 −5 0 5 10");
         assert_eq!(labels([-0.4, 4.0]), "0 1 2 3 4");
         assert_eq!(labels([4.9997, 5.0004]), "4.9998 5.0000 5.0002 5.0004");
+        assert_eq!(labels([-6e-9, 1.2e-8]), "−5e−9 0 5e−9 1.0e−8");
+        assert_eq!(labels([1e9, 3.1e9]), "1.0e9 1.5e9 2.0e9 2.5e9 3.0e9");
     }
 
     #[test]

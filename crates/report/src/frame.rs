@@ -8,6 +8,9 @@ const LEFT: f64 = 78.0;
 const RIGHT: f64 = 478.0;
 const TOP: f64 = 28.0;
 const BOTTOM: f64 = 206.0;
+/// Half the width of a digit, and how far a tick's label may reach past the end of its axis.
+const HALF_DIGIT: f64 = 3.6;
+const MAX_OVERHANG: f64 = 18.0;
 /// From one entry of the legend to the next.
 const LEGEND_STEP: f64 = 200.0;
 
@@ -42,16 +45,8 @@ impl Frame {
         self.shapes.0 += &shape.0;
     }
 
-    /// Path data through `points`, leaving out those that are undefined.
     pub fn through(&self, points: impl IntoIterator<Item = [f64; 2]>) -> String {
-        let defined = points
-            .into_iter()
-            .filter(|[x, y]| !x.is_nan() && !y.is_nan());
-        let step = |(index, [x, y]): (usize, [f64; 2])| {
-            let command = if index == 0 { 'M' } else { 'L' };
-            format!("{command}{} {}", self.x.place(x), self.y.place(y))
-        };
-        defined.enumerate().map(step).collect()
+        through([&self.x, &self.y], points)
     }
 
     /// Draws a series, and names it in the legend.
@@ -78,6 +73,18 @@ impl Frame {
     }
 }
 
+/// Path data through `points`, leaving out those that are undefined.
+pub(crate) fn through(axes: [&Axis; 2], points: impl IntoIterator<Item = [f64; 2]>) -> String {
+    let defined = points
+        .into_iter()
+        .filter(|[x, y]| !x.is_nan() && !y.is_nan());
+    let step = |(index, [x, y]): (usize, [f64; 2])| {
+        let command = if index == 0 { 'M' } else { 'L' };
+        format!("{command}{} {}", axes[0].place(x), axes[1].place(y))
+    };
+    defined.enumerate().map(step).collect()
+}
+
 /// A horizontal axis with its ticks and title, which take 42 pixels below `height`.
 pub(crate) fn ruler(axis: &Axis, [left, right]: [f64; 2], height: f64, title: &str) -> Html {
     let ticks = axis.ticks();
@@ -85,9 +92,12 @@ pub(crate) fn ruler(axis: &Axis, [left, right]: [f64; 2], height: f64, title: &s
         .iter()
         .map(|(at, _)| format!("M{at} {height}v4"))
         .collect();
-    let labels = ticks
-        .iter()
-        .map(|(at, text)| label("middle", [*at, height + 18.0], text));
+    let labels = ticks.iter().map(|(at, text)| {
+        // A long label at an end of the axis moves inwards, to stay on the plot.
+        let overhang = (HALF_DIGIT * text.chars().count() as f64 - MAX_OVERHANG).max(0.0);
+        let middle = at.max(left + overhang).min(right - overhang);
+        label("middle", [middle, height + 18.0], text)
+    });
     path("axis", &format!("M{left} {height}H{right}{marks}"))
         + labels.collect()
         + label("title", [left.midpoint(right), height + 37.0], title)
@@ -123,7 +133,7 @@ pub(crate) fn marker([x, y]: [f64; 2], passed: bool) -> Html {
     }
 }
 
-fn label(class: &str, [x, y]: [f64; 2], text: &str) -> Html {
+pub(crate) fn label(class: &str, [x, y]: [f64; 2], text: &str) -> Html {
     let text = Html::text(text);
     Html(format!(
         "<text class=\"{class}\" x=\"{x:.1}\" y=\"{y:.1}\">{text}</text>"

@@ -13,12 +13,22 @@
 
 mod axis;
 mod band;
+mod chains;
+mod density;
 mod estimates;
+mod forest;
 mod frame;
 mod histogram;
 mod html;
+mod panel;
+mod scatter;
 
 pub use band::{BandPoint, ErrorBand};
+pub use chains::{MAX_CHAINS, Ranks, Trace};
+pub use density::{Curve, Density, Replicates};
 pub use estimates::{Estimate, estimates_table};
+pub use forest::{Forest, Interval, MAX_LABELLED};
 pub use histogram::Histogram;
 pub use html::{Html, page, table};
+pub use panel::{Key, legend};
+pub use scatter::Pairs;

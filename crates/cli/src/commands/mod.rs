@@ -9,6 +9,7 @@ pub mod loo;
 pub mod mode;
 pub mod predict;
 mod questions;
+pub mod report;
 pub mod resume;
 mod running;
 pub mod sample;

@@ -8,6 +8,7 @@ mod limits;
 mod log_density;
 mod loo;
 mod predict;
+mod report;
 mod resume;
 mod sample;
 mod saved;

@@ -1,0 +1,231 @@
+//! The sections that plot the draws.
+
+use drawmill_diagnostics::text::{percent, sentence};
+use drawmill_diagnostics::{Role, Table};
+use drawmill_formats::Block;
+use drawmill_report::{
+    Density, Forest, Html, Interval, Key, MAX_CHAINS, MAX_LABELLED, Pairs, Ranks, Trace, legend,
+};
+use rayon::prelude::*;
+
+use super::choice::title;
+use super::smooth::Sample;
+use super::{Content, Section, note};
+use crate::{Error, Posterior};
+
+/// This many scalars have plots of their own, which take about 20 kB each.
+const MAX_SCALARS: usize = 12;
+/// This many variables have a forest plot.
+const MAX_FORESTS: usize = 9;
+/// This many parameters are plotted against each other.
+const MAX_PAIRED: usize = 4;
+/// A positive variable is paired by its logarithm if its interval spans this factor, as in a funnel.
+const LOG_SPAN: f64 = 8.0;
+
+impl Content<'_> {
+    pub(super) fn densities(&self) -> Option<Section> {
+        let mut columns: Vec<usize> = self.ranked.iter().copied().take(MAX_SCALARS).collect();
+        let is_whole = columns.len() == self.ranked.len();
+        if self.summary.verdict.passed() {
+            columns.sort_unstable();
+        }
+        if columns.is_empty() || self.summary.draws == 0 {
+            return None;
+        }
+        let prior = self.posterior.prior();
+        let mut keys = vec![
+            (Key::Density, "posterior".to_owned()),
+            (
+                Key::Set,
+                format!("{} highest-density set", percent(self.summary.level)),
+            ),
+        ];
+        keys.extend(prior.is_ok().then(|| (Key::Prior, "prior".into())));
+        let chains = 0..self.summary.chains.min(MAX_CHAINS);
+        keys.extend(chains.map(|chain| (Key::Chain(chain), format!("chain {}", chain + 1))));
+        keys.extend(self.divergence_key());
+        let mut text =
+            "Chains that agree have traces that overlap and ranks that are level.".to_owned();
+        if !is_whole {
+            let all = self.ranked.len();
+            text += &format!(
+                " These are {MAX_SCALARS} of {all} scalars, with the worst of each variable."
+            );
+        }
+        text += &match &prior {
+            Ok(_) => String::new(),
+            Err(Error::Lacks(_)) => {
+                " No prior is drawn, since these draws came with no model.".into()
+            }
+            Err(error) => format!(" No prior is drawn. {}", sentence(error)),
+        };
+        let prior = prior.as_ref().ok();
+        let rows: Vec<Html> = (columns.par_iter().map(|&at| self.scalar(at, prior))).collect();
+        Some(Section {
+            id: "densities",
+            title: "Densities and chains",
+            body: note(&text) + legend(keys) + rows.into_iter().collect(),
+        })
+    }
+
+    /// A heading, and the density, the trace and the ranks of one scalar.
+    fn scalar(&self, column: usize, prior: Option<&Posterior>) -> Html {
+        let (row, chains) = (
+            &self.summary.variables[column],
+            self.posterior.chains_at(column),
+        );
+        let (variable, divergences) = (title(row), &self.divergences[..]);
+        let ([_, mean, _, sd, .., bulk, _, rhat], falls_short) = Table::cells(row);
+        let facts = format!("mean {mean} · sd {sd} · R-hat {rhat} · bulk ESS {bulk}");
+        let mark =
+            Html::text(if falls_short { "! falls short" } else { "" }).styled("span", "fail");
+        let heading =
+            (Html::text(variable) + Html::text(facts).styled("span", "note") + mark).inside("h3");
+        let Some(sample) = Sample::new(&chains) else {
+            return heading + note("No draw is a finite number.");
+        };
+        // Separate modes are each narrower than the whole.
+        let in_pieces = (row.hdi.len() > 1).then(|| row.hdi.iter().map(|[from, to]| to - from));
+        let spread = in_pieces.map_or(f64::INFINITY, |lengths| lengths.sum::<f64>() / 4.0);
+        let grid = sample.grid(row.is_integer);
+        let prior = prior.and_then(|prior| Sample::new(&prior.chains(&row.name).ok()?));
+        let density = Density {
+            variable,
+            curve: &sample.curve(grid, sample.spread().min(spread)),
+            set: &row
+                .hdi
+                .iter()
+                .map(|&piece| grid.widen(piece))
+                .collect::<Vec<_>>(),
+            prior: (prior.map(|prior| prior.curve(grid, prior.spread()))).as_ref(),
+        }
+        .draw();
+        let (counts, chains) = (&sample.rank_counts(&chains), &chains);
+        let trace = Trace {
+            variable,
+            chains,
+            divergences,
+        };
+        heading
+            + (density + trace.draw() + Ranks { variable, counts }.draw()).styled("div", "panels")
+    }
+
+    pub(super) fn forests(&self) -> Option<Section> {
+        let table = self.posterior.table();
+        let varying = |at: usize| {
+            let columns = self.variables[at].clone();
+            columns.filter(|&column| self.summary.variables[column].role != Role::Constant)
+        };
+        let mut vectors: Vec<usize> = (0..self.variables.len())
+            .filter(|&at| varying(at).nth(1).is_some())
+            .filter(|&at| {
+                let variable = &table.variables[at];
+                // A long computed vector has an entry for each observation.
+                matches!(variable.block, Block::Parameter | Block::Unknown)
+                    || variable.width() <= MAX_LABELLED
+            })
+            .collect();
+        let all = vectors.len();
+        vectors.truncate(MAX_FORESTS);
+        let draw = |&at: &usize| {
+            let variable = &table.variables[at].name;
+            let columns: Vec<usize> = varying(at).collect();
+            let interval = |&column: &usize| {
+                let name = title(&self.summary.variables[column]);
+                let label = name
+                    .strip_prefix(&**variable)
+                    .and_then(|rest| rest.strip_prefix('[')?.strip_suffix(']'));
+                let sample = Sample::new(&self.posterior.chains_at(column))?;
+                Some(self.interval(label.unwrap_or(name), &sample, None))
+            };
+            let intervals = &columns.par_iter().filter_map(interval).collect::<Vec<_>>();
+            Forest {
+                variable,
+                intervals,
+            }
+            .draw()
+        };
+        let level = percent(self.summary.level);
+        let mut text = format!("Each entry's median, with its central 50% and {level} intervals.");
+        if all > MAX_FORESTS {
+            text += &format!(" These are the first {MAX_FORESTS} of {all} variables.");
+        }
+        (all > 0).then(|| Section {
+            id: "vectors",
+            title: "Vectors",
+            body: note(&text)
+                + vectors
+                    .iter()
+                    .map(draw)
+                    .collect::<Html>()
+                    .styled("div", "panels"),
+        })
+    }
+
+    pub(super) fn interval(&self, label: &str, sample: &Sample, observed: Option<f64>) -> Interval {
+        Interval {
+            label: label.into(),
+            median: sample.quantile(0.5),
+            inner: sample.interval(0.5),
+            outer: sample.interval(self.summary.level),
+            observed,
+        }
+    }
+
+    pub(super) fn pairs(&self) -> Option<Section> {
+        let is_parameter = |&&at: &&usize| {
+            let row = &self.summary.variables[at];
+            row.role == Role::Parameter && row.mean.is_finite()
+        };
+        let columns = self.ranked.iter().filter(is_parameter).take(MAX_PAIRED);
+        let axes: Vec<(String, Vec<f64>)> = columns.map(|&column| self.axis(column)).collect();
+        let draw = |(first, second): (usize, usize)| {
+            let ((y_title, y), (x_title, x)) = (&axes[first], &axes[second]);
+            let draws: Vec<[f64; 2]> = x.iter().zip(y).map(|(&x, &y)| [x, y]).collect();
+            let divergent =
+                |&(chain, draw): &(usize, usize)| draws[chain * self.summary.draws + draw];
+            Pairs {
+                variables: [x_title, y_title],
+                draws: &draws,
+                divergences: &self.divergences.iter().map(divergent).collect::<Vec<_>>(),
+            }
+            .draw()
+        };
+        let pairs = (0..axes.len())
+            .flat_map(|first| (first + 1..axes.len()).map(move |second| (first, second)));
+        let text = match self.divergences.is_empty() {
+            true => "A narrow or curved cloud shows parameters that the data do not tell apart.",
+            false => {
+                "Divergences gather where the sampler could not follow the posterior, such as the neck of a funnel."
+            }
+        };
+        (axes.len() > 1).then(|| Section {
+            id: "pairs",
+            title: "Pairs",
+            body: note(text)
+                + legend(self.divergence_key())
+                + pairs.map(draw).collect::<Html>().styled("div", "panels"),
+        })
+    }
+
+    /// The title and the values of one axis of the pairs, with the chains end to end.
+    fn axis(&self, column: usize) -> (String, Vec<f64>) {
+        let (row, values) = (
+            &self.summary.variables[column],
+            self.posterior.chains_at(column).concat(),
+        );
+        match row.interval[1] > LOG_SPAN * row.interval[0]
+            && values.iter().all(|&value| value > 0.0)
+        {
+            true => (
+                format!("log {}", title(row)),
+                values.into_iter().map(libm::log).collect(),
+            ),
+            false => (title(row).into(), values),
+        }
+    }
+
+    fn divergence_key(&self) -> Option<(Key, String)> {
+        (!self.divergences.is_empty()).then(|| (Key::Divergence, "divergence".into()))
+    }
+}
