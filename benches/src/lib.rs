@@ -28,4 +28,8 @@ pub fn is_selected(name: &str) -> bool {
 #[doc = include_str!("../../docs/prediction.md")]
 #[doc = include_str!("../../docs/loo.md")]
 #[doc = include_str!("../../docs/stan-evaluation.md")]
+#[doc = include_str!("../../docs/mode.md")]
+#[doc = include_str!("../../docs/sensitivity.md")]
+#[doc = include_str!("../../docs/exact.md")]
+#[doc = include_str!("../../docs/report.md")]
 struct Pages;

@@ -49,6 +49,10 @@ pub enum Command {
     Loo(commands::loo::Arguments),
     /// Write one HTML page on a fit: its verdict, summary and plots
     Report(commands::report::Arguments),
+    /// Show how the answer moves with the prior
+    Sensitivity(commands::sensitivity::Arguments),
+    /// Give the closed-form analysis of a proportion or a normal mean
+    Exact(commands::exact::Arguments),
     /// Evaluate the log density and its gradient at one point
     LogDensity(commands::log_density::Arguments),
     /// Write a saved run for ArviZ or for R's posterior package

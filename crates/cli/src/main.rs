@@ -34,6 +34,8 @@ fn run() -> ExitCode {
         Command::Evidence(arguments) => commands::evidence::run(&arguments, json),
         Command::Loo(arguments) => commands::loo::run(&arguments, json),
         Command::Report(arguments) => commands::report::run(&arguments, json),
+        Command::Sensitivity(arguments) => commands::sensitivity::run(&arguments, json),
+        Command::Exact(arguments) => commands::exact::run(&arguments, json),
         Command::LogDensity(arguments) => commands::log_density::run(&arguments),
         Command::Export(arguments) => commands::export::run(&arguments, json),
         Command::Predict(arguments) => commands::predict::run(&arguments, json),

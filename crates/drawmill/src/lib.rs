@@ -22,6 +22,7 @@
 mod batch;
 mod calibration;
 mod cluster;
+mod conjugate;
 mod error;
 mod event;
 mod evidence;
@@ -39,6 +40,7 @@ mod provenance;
 mod report;
 mod restriction;
 mod sampling;
+mod sensitivity;
 mod simulator;
 mod stored;
 mod summarize;
@@ -55,6 +57,9 @@ pub use calibration::{
     Calibrating, Calibration, Conclusion, Detectable, QuantityCheck, calibrate, calibrate_stan,
 };
 pub use cluster::Cluster;
+pub use conjugate::{
+    BesideExact, Conjugate, ExactAnswer, ExactPredictive, ExactProbability, Sampled,
+};
 pub use diagnostics::{Estimate, Summary};
 pub use error::Error;
 pub use event::{Event, EventError};
@@ -82,6 +87,11 @@ pub use prior::{PriorSampling, sample_prior};
 pub use report::FitReport;
 pub use samplers::Sampler;
 pub use sampling::{Sampling, resume, sample, sample_density, sample_stan};
+pub use sampling::{Sampling, sample, sample_density, sample_stan};
+pub use sensitivity::{
+    Candidate, ComparingPriors, Diagnosis, Marginal, Movement, PowerScaling, PriorComparison,
+    Response, UnderPrior, VariableSensitivity, compare_priors, vary_prior,
+};
 
 /// The names that a model is written with: `use drawmill::prelude::*`.
 pub mod prelude {

@@ -6,6 +6,8 @@
 
 mod evidence;
 mod loo;
+mod mode;
+mod power_scaling;
 mod prediction;
 mod summaries;
 #[cfg(test)]
@@ -29,6 +31,8 @@ pub(crate) const ANALYSES: &[(&str, &[Case])] = &[
     ("prediction", prediction::CASES),
     ("loo", loo::CASES),
     ("evidence", evidence::CASES),
+    ("mode", mode::CASES),
+    ("power-scaling", power_scaling::CASES),
 ];
 
 /// The name of a target, and a function that builds it and ends in [`Study::compare`].

@@ -2,6 +2,7 @@
 
 pub mod calibrate;
 pub mod evidence;
+pub mod exact;
 pub mod export;
 mod inputs;
 pub mod log_density;
@@ -13,6 +14,7 @@ pub mod report;
 pub mod resume;
 mod running;
 pub mod sample;
+pub mod sensitivity;
 mod subject;
 pub mod summary;
 pub mod validate;

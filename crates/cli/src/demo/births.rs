@@ -2,10 +2,10 @@
 
 use drawmill::exact::{self, Law};
 use drawmill::prelude::*;
-use drawmill::{Error, Fit};
+use drawmill::{BesideExact, Error, Fit};
 
 use super::Section;
-use super::comparison::{Comparison, histograms, table};
+use super::histograms::histograms;
 
 const GIRLS: u32 = 437;
 const BIRTHS: u32 = 980;
@@ -60,26 +60,16 @@ fn section(
 ) -> Result<Section, Error> {
     let theta = fit.draws("theta")?;
     let below = fit.probability(|draw| draw["theta"] < USUAL)?;
-    let comparisons = vec![
-        Comparison::new("mean", exact.mean(), theta.mean()),
-        Comparison::new("sd", exact.sd(), theta.sd()),
-        Comparison::new("median", exact.median(), theta.median()),
-        Comparison::new(
-            "95% interval, from",
-            exact.quantile(0.025),
-            theta.quantile(0.025)?,
-        ),
-        Comparison::new(
-            "95% interval, to",
-            exact.quantile(0.975),
-            theta.quantile(0.975)?,
-        ),
-        Comparison::new("P(theta < 0.485)", exact.cdf(USUAL), below),
-    ];
+    let mut comparisons = BesideExact::summaries(exact, &theta, 0.95)?;
+    comparisons.push(BesideExact::new(
+        "P(theta < 0.485)",
+        exact.cdf(USUAL),
+        below,
+    ));
     let text = format!(
         "{introduction}\n\n{}\n\n{}\n\nThe odds that girls are rarer here than usual are about {:.0} to 1 (exactly: {:.0} to 1).",
         histograms(exact, &fit.chains("theta")?, [0.39, 0.51]),
-        table(&comparisons),
+        BesideExact::table(&comparisons),
         below.estimate / (1.0 - below.estimate),
         exact.cdf(USUAL) / (1.0 - exact.cdf(USUAL)),
     );

@@ -1,12 +1,12 @@
 //! `drawmill demo`: three fits of real data, each beside an answer that owes nothing to sampling.
 
 mod births;
-mod comparison;
+mod histograms;
 mod wages;
 
 use std::fmt;
 
-use drawmill::Fit;
+use drawmill::{BesideExact, Fit};
 use serde_json::json;
 
 use crate::outcome::{Failure, Report};
@@ -16,7 +16,7 @@ struct Section {
     name: &'static str,
     text: String,
     fit: Fit,
-    comparisons: Vec<comparison::Comparison>,
+    comparisons: Vec<BesideExact>,
 }
 
 pub fn run(seed: u64, json: bool) -> Result<Report, Failure> {

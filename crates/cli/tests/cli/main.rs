@@ -7,6 +7,7 @@ mod examples;
 mod limits;
 mod log_density;
 mod loo;
+mod mode;
 mod predict;
 mod report;
 mod resume;

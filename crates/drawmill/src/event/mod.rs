@@ -1,5 +1,6 @@
 //! Events written as text, such as `beta[1] > 0.5 and sigma < 2`.
 
+mod exact;
 mod functions;
 mod names;
 mod parser;

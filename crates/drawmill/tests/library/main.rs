@@ -13,6 +13,7 @@ mod prior;
 mod resuming;
 mod rows;
 mod running;
+mod sensitivity;
 
 use drawmill::Estimate;
 

@@ -1,47 +1,9 @@
-//! Sampled values beside exact ones, as a table and as a picture.
+//! Draws beside their exact posterior, as a picture in text.
 
-use drawmill::Estimate;
 use drawmill::exact::Law;
-use serde::Serialize;
 
 const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const BINS: usize = 44;
-
-#[derive(Serialize)]
-pub struct Comparison {
-    quantity: &'static str,
-    exact: f64,
-    #[serde(flatten)]
-    sampled: Estimate,
-}
-
-impl Comparison {
-    pub fn new(quantity: &'static str, exact: f64, sampled: Estimate) -> Self {
-        Self {
-            quantity,
-            exact,
-            sampled,
-        }
-    }
-}
-
-/// The gap is in Monte Carlo standard errors, so about one in twenty should pass 2.
-pub fn table(comparisons: &[Comparison]) -> String {
-    let row = |comparison: &Comparison| {
-        let Comparison {
-            quantity,
-            exact,
-            sampled: Estimate { estimate, mcse },
-        } = comparison;
-        let gap = (estimate - exact) / mcse;
-        format!("\n{quantity:<22}{exact:>11.5}{estimate:>11.5}{mcse:>10.5}{gap:>+12.1}")
-    };
-    let header = format!(
-        "{:<22}{:>11}{:>11}{:>10}{:>12}",
-        "", "exact", "sampled", "MCSE", "gap / MCSE"
-    );
-    header + &comparisons.iter().map(row).collect::<String>()
-}
 
 /// The exact mass and the share of the draws in each bin from `lower` to `upper`, on one scale.
 pub fn histograms(law: &dyn Law, chains: &[&[f64]], [lower, upper]: [f64; 2]) -> String {
