@@ -49,10 +49,17 @@ fn what_cannot_be_drawn_is_left_out_with_the_reason() {
 #[test]
 fn a_failed_fit_is_reported_with_its_divergences_and_exits_3() {
     let desk = Desk::new();
-    let draw = |at: u32| format!("{},{},{}\n", u8::from(at == 7), at * 37 % 101, at * 53 % 97);
+    let draw = |at: u32| {
+        format!(
+            "0,{},{},{}\n",
+            u8::from(at == 7),
+            at * 37 % 101,
+            at * 53 % 97
+        )
+    };
     desk.write(
         "c.csv",
-        &("divergent__,a,b\n".to_owned() + &(0..50).map(draw).collect::<String>()),
+        &("lp__,divergent__,a,b\n".to_owned() + &(0..50).map(draw).collect::<String>()),
     );
     let outcome = desk.run("report c.csv").exits(3);
     assert_holds(&outcome.stdout, &["FAIL", "Wrote c.html"]);
@@ -100,11 +107,11 @@ fn a_thousand_parameters_make_a_small_page_with_the_worst_first() {
             // One entry drifts.
             ((state >> 54) + u64::from(if entry == 777 { 100 * at } else { 0 })).to_string()
         };
-        (1..=1000).map(value).collect::<Vec<_>>().join(",") + "\n"
+        (0..=1000).map(value).collect::<Vec<_>>().join(",") + "\n"
     };
     desk.write(
         "c.csv",
-        &(names.join(",") + "\n" + &(0..200).map(&mut draw).collect::<String>()),
+        &(format!("lp__,{}\n", names.join(",")) + &(0..200).map(&mut draw).collect::<String>()),
     );
     desk.run("report c.csv").exits(3);
     let page = desk.read("c.html");
