@@ -68,6 +68,22 @@ pub fn list(names: &[impl Display]) -> String {
     }
 }
 
+/// `value` to `digits` significant digits, with no zeros at the end of its decimals.
+pub fn significant(value: f64, digits: i32) -> String {
+    let text = Precision::resolving(value.abs(), digits, value).show(value);
+    let (number, exponent) = text.split_at(text.find('e').unwrap_or(text.len()));
+    match number.contains('.') {
+        true => {
+            number
+                .trim_end_matches('0')
+                .trim_end_matches('.')
+                .to_owned()
+                + exponent
+        }
+        false => text,
+    }
+}
+
 /// An error's message with a capital and a full stop.
 pub fn sentence(message: impl Display) -> String {
     let message = message.to_string();

@@ -113,11 +113,13 @@ fn an_estimate_shows_two_digits_of_its_error() {
 
 #[test]
 fn columns_align_by_the_width_on_screen_and_lists_stay_short() {
-    use drawmill_diagnostics::text::{columns, list, sentence};
+    use drawmill_diagnostics::text::{columns, list, sentence, significant};
 
     let rows =
         [["", "mean"], ["東京", "1.5"], ["a\u{1b}", ""]].map(|row| row.map(Into::into).to_vec());
     assert_eq!(columns(&rows), "      mean\n東京   1.5\na\u{fffd}");
+    let short = [-2.9999999999, 1200.0, 0.12346, 1.5e-12].map(|value| significant(value, 4));
+    assert_eq!(short, ["-3", "1200", "0.1235", "1.5e-12"]);
     assert_eq!(list(&["a"]), "`a`");
     assert_eq!(list(&["a", "b", "c"]), "`a`, `b` and `c`");
     assert_eq!(list(&[1, 2, 3, 4, 5, 6]), "`1`, `2`, `3`, `4` and 2 more");

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use drawmill_diagnostics::Verdict;
-use drawmill_diagnostics::text::{Precision, columns, percent};
+use drawmill_diagnostics::text::{columns, percent, significant};
 use serde::Serialize;
 
 use super::BesideExact;
@@ -122,10 +122,7 @@ impl ExactAnswer {
 }
 
 pub(super) fn show(value: f64) -> String {
-    match value.fract() == 0.0 && value.abs() < 1e15 {
-        true => Precision::decimals(0).show(value),
-        false => Precision::resolving(value.abs(), DIGITS, value).show(value),
-    }
+    significant(value, DIGITS)
 }
 
 fn range([from, to]: [f64; 2]) -> String {

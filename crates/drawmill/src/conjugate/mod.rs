@@ -166,7 +166,7 @@ impl Conjugate {
                 };
                 ExactPredictive {
                     quantity: match self.new {
-                        1 => "the next success".into(),
+                        1 => "successes in one new trial".into(),
                         new => format!("successes in {new} new trials"),
                     },
                     mean: new * law.mean(),

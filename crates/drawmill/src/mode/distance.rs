@@ -97,7 +97,7 @@ impl Distance {
         };
         format!(
             "The normal at the {centre} is {grade}: its probability that a parameter is below a \
-             value is off by up to {greatest}, most for `{worst}`."
+             value is off by up to {greatest:.3}, most for `{worst}`."
         )
     }
 }

@@ -12,6 +12,7 @@ use crate::sampling::empty_posterior;
 const CHANGE: (f64, f64) = (1e-5, 1e-8);
 /// The bound that a lower bound and a width add up to may be off by this share of either.
 const BOUND_ROUNDING: f64 = 2.0 * f64::EPSILON;
+const NO_NORMAL: &str = "so the normal approximation does not apply";
 
 pub(super) fn describe(model: &Model, objective: Objective, mut found: Found) -> Maximum {
     let outcome = outcome(&found);
@@ -147,9 +148,11 @@ fn finding(
             found.starts
         ),
         Outcome::Interior => format!("The {maximum} is the highest peak of the {function}."),
-        Outcome::OnBound => format!("The {maximum} lies on a bound of {names}."),
+        Outcome::OnBound => format!("The {maximum} lies on a bound of {names}, {NO_NORMAL}."),
         Outcome::Corner => {
-            format!("The {maximum} lies where the {function} has a corner or an edge in {names}.")
+            format!(
+                "The {maximum} lies where the {function} has a corner or an edge in {names}, {NO_NORMAL}."
+            )
         }
         Outcome::Tied => format!(
             "The {maximum} is not unique: the {function} is as high at other values of {names}, as \

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use drawmill_diagnostics::text::{Precision, columns, paragraph, sentence};
+use drawmill_diagnostics::text::{Precision, columns, paragraph, sentence, significant};
 use drawmill_model::Model;
 use serde::Serialize;
 
@@ -72,7 +72,8 @@ impl LargeSample {
             ));
         }
         let mut approximate = |maximum: Maximum| {
-            let normal = (is_wanted && maximum.is_found()).then(|| maximum.normal());
+            let normal =
+                (is_wanted && maximum.outcome == Outcome::Interior).then(|| maximum.normal());
             let normal = normal.and_then(|normal| kept(normal, &mut notes));
             let distance = (draws.zip(normal.as_ref()))
                 .and_then(|(draws, normal)| kept(draws.distance_from(normal), &mut notes));
@@ -111,8 +112,7 @@ impl Maximum {
         let column = |title: &str, value: &dyn Fn(usize) -> f64| -> Column {
             let show = |row: usize| match (value(row), sd.map_or(f64::NAN, |sd| sd[row])) {
                 (value, sd) if sd > 0.0 => Precision::resolving(sd, DIGITS[1], value).show(value),
-                (value, _) if value.fract() == 0.0 => Precision::decimals(0).show(value),
-                (value, _) => Precision::resolving(value, DIGITS[0], value).show(value),
+                (value, _) => significant(value, DIGITS[0]),
             };
             [title.into()]
                 .into_iter()

@@ -173,7 +173,9 @@ impl Maximum {
             return Err(Error::NoAnswer(cause.into()));
         }
         let surface = Surface::new(model, objective.height(model)?)?;
-        match search::search(model, &surface, draws) {
+        let found = search::search(model, &surface, draws);
+        model.check_running()?;
+        match found {
             Some(found) => Ok(findings::describe(model, objective, found)),
             None => Err(no_start(model)),
         }
