@@ -87,7 +87,6 @@ pub use prior::{PriorSampling, sample_prior};
 pub use report::FitReport;
 pub use samplers::Sampler;
 pub use sampling::{Sampling, resume, sample, sample_density, sample_stan};
-pub use sampling::{Sampling, sample, sample_density, sample_stan};
 pub use sensitivity::{
     Candidate, ComparingPriors, Diagnosis, Marginal, Movement, PowerScaling, PriorComparison,
     Response, UnderPrior, VariableSensitivity, compare_priors, vary_prior,

@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use drawmill_diagnostics::Summary;
-use drawmill_formats::FileError;
+use drawmill_formats::{DrawTable, FileError};
 use drawmill_report::{Html, page};
 
 use crate::{Error, Posterior};
@@ -34,6 +34,7 @@ pub struct FitReport<'a> {
 /// What every section is made from.
 struct Content<'a> {
     posterior: &'a Posterior,
+    table: &'a DrawTable<'static>,
     summary: Summary,
     /// The columns of each variable.
     variables: Vec<Range<usize>>,
@@ -85,7 +86,7 @@ impl FitReport<'_> {
     ///
     /// # Errors
     ///
-    /// The level is not between 0 and 1.
+    /// The level is not between 0 and 1, or saved draws can no longer be read.
     pub fn html(&self) -> Result<String, Error> {
         let content = Content::new(self.posterior, self.level)?;
         let (predictive, misfits) = content.predictive();
@@ -145,7 +146,7 @@ impl<'a> Content<'a> {
     fn new(posterior: &'a Posterior, level: f64) -> Result<Self, Error> {
         let mut summary = posterior.summarize(level)?;
         summary.verdict = posterior.verdict().clone();
-        let table = posterior.table();
+        let table = posterior.load()?;
         let variables = table
             .layout()
             .map(|(first, variable)| first..first + variable.width());
@@ -165,11 +166,17 @@ impl<'a> Content<'a> {
         }
         Ok(Self {
             posterior,
+            table,
             ranked: choice::ranked(&summary, &variables),
             summary,
             variables,
             divergences,
         })
+    }
+
+    fn chains(&self, column: usize) -> Vec<&[f64]> {
+        let chains = self.table.chains.iter();
+        chains.map(|chain| &*chain.columns[column]).collect()
     }
 }
 

@@ -70,10 +70,7 @@ impl Content<'_> {
 
     /// A heading, and the density, the trace and the ranks of one scalar.
     fn scalar(&self, column: usize, prior: Option<&Posterior>) -> Html {
-        let (row, chains) = (
-            &self.summary.variables[column],
-            self.posterior.chains_at(column),
-        );
+        let (row, chains) = (&self.summary.variables[column], self.chains(column));
         let (variable, divergences) = (title(row), &self.divergences[..]);
         let ([_, mean, _, sd, .., bulk, _, rhat], falls_short) = Table::cells(row);
         let facts = format!("mean {mean} · sd {sd} · R-hat {rhat} · bulk ESS {bulk}");
@@ -111,7 +108,7 @@ impl Content<'_> {
     }
 
     pub(super) fn forests(&self) -> Option<Section> {
-        let table = self.posterior.table();
+        let table = self.table;
         let varying = |at: usize| {
             let columns = self.variables[at].clone();
             columns.filter(|&column| self.summary.variables[column].role != Role::Constant)
@@ -135,7 +132,7 @@ impl Content<'_> {
                 let label = name
                     .strip_prefix(&**variable)
                     .and_then(|rest| rest.strip_prefix('[')?.strip_suffix(']'));
-                let sample = Sample::new(&self.posterior.chains_at(column))?;
+                let sample = Sample::new(&self.chains(column))?;
                 Some(self.interval(label.unwrap_or(name), &sample, None))
             };
             let intervals = &columns.par_iter().filter_map(interval).collect::<Vec<_>>();
@@ -212,7 +209,7 @@ impl Content<'_> {
     fn axis(&self, column: usize) -> (String, Vec<f64>) {
         let (row, values) = (
             &self.summary.variables[column],
-            self.posterior.chains_at(column).concat(),
+            self.chains(column).concat(),
         );
         match row.interval[1] > LOG_SPAN * row.interval[0]
             && values.iter().all(|&value| value > 0.0)

@@ -33,7 +33,7 @@ struct Quantity {
 impl Posterior {
     /// The names and labels of the parameters, the short derived quantities and the generated scalars.
     fn headline_names(&self) -> Vec<(String, String)> {
-        let table = self.table();
+        let table = self.outline();
         let is_headline = |variable: &&drawmill_formats::Variable| match variable.block {
             Block::Parameter | Block::Unknown => true,
             Block::Transformed => variable.width() <= MAX_DERIVED_ENTRIES,
