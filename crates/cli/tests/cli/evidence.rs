@@ -80,7 +80,7 @@ fn runs_of_different_data_are_compared_under_a_failed_verdict() {
 fn improper_priors_and_slips_are_refused() {
     let desk = Desk::new();
     desk.run("evidence wages.stan --data wages.csv")
-        .refuses(&["`b0` is improper", "`b1`, `log_sigma`"]);
+        .refuses(&["`b0` is improper", "`b1` and `log_sigma`"]);
     desk.run("evidence beauty.stan --data beauty.csv")
         .refuses(&["`log_sigma` is improper"]);
     for (options, cause) in [

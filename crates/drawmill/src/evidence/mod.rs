@@ -11,7 +11,7 @@ mod training;
 
 use std::fmt;
 
-use drawmill_diagnostics::text::paragraph;
+use drawmill_diagnostics::text::{Precision, indented};
 use drawmill_diagnostics::{Estimate, Verdict};
 use drawmill_model::{LogDensity, Model};
 use serde::Serialize;
@@ -199,7 +199,11 @@ fn write_doubts(formatter: &mut fmt::Formatter<'_>, verdict: &Verdict) -> fmt::R
     }
     for (mark, list) in [("-", &verdict.problems), ("Note:", &verdict.notes)] {
         for problem in list {
-            write!(formatter, "\n{}", paragraph(&format!("{mark} {problem}")))?;
+            write!(
+                formatter,
+                "\n{}",
+                indented(&format!("  {mark} {problem}"), 4)
+            )?;
         }
     }
     Ok(())
@@ -207,7 +211,6 @@ fn write_doubts(formatter: &mut fmt::Formatter<'_>, verdict: &Verdict) -> fmt::R
 
 /// An estimate with its error, or to six digits if its error lies beyond them.
 fn shown(estimate: Estimate) -> String {
-    use drawmill_diagnostics::text::Precision;
     let Estimate {
         estimate: value,
         mcse,

@@ -301,6 +301,20 @@ impl<'a> Factors<'a> {
         self.whole(self.columns.len() - 1)
     }
 
+    /// Each parameter's free coordinates.
+    pub fn variables(&self) -> Vec<Expr> {
+        self.parameters.iter().map(|it| it.free.clone()).collect()
+    }
+
+    /// Where each parameter's free coordinates start among them all, and then where the last end.
+    pub fn starts(&self) -> Vec<usize> {
+        let mut starts = vec![0];
+        for parameter in self.parameters {
+            starts.push(starts[starts.len() - 1] + parameter.free.len());
+        }
+        starts
+    }
+
     /// Some rows of a column, each as often as it is named.
     pub fn pick(&self, column: usize, rows: &[usize]) -> Expr {
         rows_of(&self.columns[column].log_density, rows).broadcast(rows.len())

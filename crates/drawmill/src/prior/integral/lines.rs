@@ -21,10 +21,7 @@ const LINEAR_REACH: f64 = 1e70;
 
 /// The sum of the groups' log integrals.
 pub(super) fn integrate(factors: &Factors, groups: &[Group]) -> Result<Estimate, Error> {
-    let mut starts = vec![0];
-    for parameter in factors.parameters {
-        starts.push(starts[starts.len() - 1] + parameter.free.len());
-    }
+    let starts = factors.starts();
     let mut position = vec![ANYWHERE; starts[factors.parameters.len()]];
     let (mut estimate, mut mcse) = (0.0, 0.0);
     for groups in groups.chunks(BATCH) {
@@ -72,8 +69,7 @@ fn compile(factors: &Factors, groups: &[Group]) -> Result<Executor, Error> {
         }
     }
     let heights = optimize(&Expr::concat(parts)).sum_by(&owners, groups.len());
-    let inputs: Vec<Expr> = (factors.parameters.iter().map(|it| it.free.clone())).collect();
-    let program = Program::compile(&inputs, &[heights]).map_err(in_prior)?;
+    let program = Program::compile(&factors.variables(), &[heights]).map_err(in_prior)?;
     Ok(Executor::new(Arc::new(program)))
 }
 

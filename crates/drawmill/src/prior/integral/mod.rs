@@ -12,6 +12,7 @@ mod quadrature;
 mod sampled;
 
 use drawmill_diagnostics::Estimate;
+use drawmill_diagnostics::text::list;
 use drawmill_model::{ExprError, Model, ModelError, Parameter};
 
 use crate::Error;
@@ -19,9 +20,6 @@ use crate::evidence::Integral;
 use crate::provenance::Purpose;
 use factors::Factors;
 use peel::{Coordinate, peel};
-
-/// A message lists this many parameters.
-const LISTED: usize = 8;
 
 /// The log integral of the prior's terms, with the Jacobians of the declared constraints.
 ///
@@ -73,11 +71,10 @@ fn improper(parameters: &[Parameter], coordinates: &[Coordinate], cause: &str) -
     };
     let mut runs = coordinates.chunk_by(|left, right| left.0 == right.0);
     let parameter = runs.next().map(name).unwrap_or_default();
-    let others: Vec<String> = runs.by_ref().take(LISTED).map(name).collect();
-    let more = runs.next().map_or("", |_| " and more");
+    let others: Vec<String> = runs.map(name).collect();
     let cause = match others.is_empty() {
         true => cause.into(),
-        false => format!("{cause}. The same goes for `{}`{more}", others.join("`, `")),
+        false => format!("{cause}. The same goes for {}", list(&others)),
     };
     Error::ImproperPrior { parameter, cause }
 }

@@ -95,13 +95,9 @@ struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     fn new(factors: &'a Factors<'a>) -> Self {
-        let variables: Vec<Expr> = (factors.parameters.iter().map(|it| it.free.clone())).collect();
+        let (variables, starts) = (factors.variables(), factors.starts());
         let mut columns: Vec<Expr> =
             (factors.columns.iter().map(|it| it.log_density.clone())).collect();
-        let mut starts = vec![0];
-        for variable in &variables {
-            starts.push(starts[starts.len() - 1] + variable.len());
-        }
         let mut owners = vec![0; starts[variables.len()]];
         for (index, factor) in factors.factors.iter().enumerate() {
             (factor.places.iter()).for_each(|at| owners[starts[factor.parameter] + at] = index);

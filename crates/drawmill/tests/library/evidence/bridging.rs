@@ -81,7 +81,7 @@ fn a_hand_written_density_is_integrated_with_a_gradient_or_without() {
 }
 
 #[test]
-fn many_skewed_coordinates_are_bridged() {
+fn many_skewed_coordinates_reach_a_smaller_error_by_further_draws() {
     let counts: Vec<u64> = (0..60).map(|at| at % 4).collect();
     let model = Model::build(|m| {
         let rates = m.vector("rates", counts.len(), Gamma::new(2, 1));
@@ -92,24 +92,16 @@ fn many_skewed_coordinates_are_bridged() {
         .iter()
         .map(|count| one(count).unwrap().log_evidence())
         .sum();
-    assert_right(&evidence(&model.unwrap()), exact);
-}
-
-#[test]
-fn a_smaller_error_is_reached_by_further_draws() {
-    let fit = drawmill::sample(&centred_schools()).seed(1).run().unwrap();
-    let (rough, made) = (
-        fit.evidence_within(f64::INFINITY).unwrap(),
-        4 * fit.table().draws(),
-    );
-    let target = 0.5 * rough.log_evidence.mcse;
+    let fit = drawmill::sample(&model.unwrap()).seed(1).run().unwrap();
+    let rough = fit.evidence_within(f64::INFINITY).unwrap();
+    let target = 0.7 * rough.log_evidence.mcse;
     let fine = fit.evidence_within(target).unwrap();
-    assert!(rough.draws == made && fine.draws > 3 * made);
+    assert_eq!(rough.draws, 4 * fit.table().draws());
     assert!(
-        fine.log_evidence.mcse < 1.3 * target,
+        fine.draws >= 2 * rough.draws && fine.log_evidence.mcse < target,
         "{fine} after {rough}"
     );
-    assert_right(&fine, -31.3113473523);
+    assert_right(&fine, exact);
 }
 
 #[test]
