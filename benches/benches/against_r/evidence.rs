@@ -7,6 +7,7 @@ use crate::{Question, write_numbers};
 pub const QUESTION: Question = Question {
     name: "evidence",
     script: include_str!("evidence.R"),
+    skipped: &[],
     export: |fit, folder| {
         write_numbers(
             &folder.join("draws.bin"),

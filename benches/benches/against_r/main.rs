@@ -1,6 +1,7 @@
 //! The same questions about the same draws, put to drawmill and to R's packages on one thread each.
 
 mod evidence;
+mod loo;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -17,7 +18,7 @@ use drawmill_benches::{
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
 /// Every question. Each has a module, and a script beside it.
-const QUESTIONS: &[Question] = &[evidence::QUESTION];
+const QUESTIONS: &[Question] = &[evidence::QUESTION, loo::QUESTION];
 
 const ROWS: usize = 3000;
 /// Each time is the median of this many, here and in the scripts.
@@ -28,6 +29,8 @@ struct Question {
     /// R code that reads the folder in its first argument, for the case named in its second, and
     /// prints an estimate, its error and the seconds that those took.
     script: &'static str,
+    /// The cases that it cannot be asked of.
+    skipped: &'static [&'static str],
     /// Writes what the script needs beside `data.json`.
     export: fn(&Fit, &Path) -> Outcome<()>,
     answer: fn(&Fit) -> Outcome<Estimate>,
@@ -49,6 +52,7 @@ fn main() -> Outcome<()> {
     for question in QUESTIONS.iter().filter(|it| is_selected(it.name)) {
         let rows = cases()?
             .into_iter()
+            .filter(|(name, ..)| !question.skipped.contains(name))
             .map(|case| race(question, &case, &rscript));
         let (rows, ratios): (Vec<_>, Vec<f64>) = rows.collect::<Outcome<_>>()?;
         let head = [
