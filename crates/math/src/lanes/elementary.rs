@@ -136,7 +136,7 @@ pub fn logistic<L: Lanes>(x: L, decay: L) -> L {
 
 /// ln(x) + `correction`, where the correction is far below the rounding error of x.
 #[inline(always)]
-fn corrected_ln<L: Lanes>(x: L, correction: L) -> L {
+pub(super) fn corrected_ln<L: Lanes>(x: L, correction: L) -> L {
     const TWO_TO_52: f64 = 4503599627370496.0;
     let subnormal = x.less(x.splat(f64::MIN_POSITIVE));
     let scaled = L::select(subnormal, x * x.splat(TWO_TO_52), x);

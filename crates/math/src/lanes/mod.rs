@@ -5,11 +5,16 @@
 
 mod elementary;
 mod scalar;
+mod special;
 mod wide;
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 pub use elementary::{decay, exp, exp_m1, ln, ln_1p, logistic, softplus};
+pub use special::{
+    bell, digamma, ln_gamma, ln_normal_cdf, ln_normal_cdf_slope, ln_rising, ln_rising_slope, mills,
+    normal_cdf,
+};
 pub use wide::Instructions;
 
 /// The number of lanes in a [`Vector`].

@@ -6,10 +6,10 @@ use super::polygamma::{digamma, stirling_remainder_slope};
 use libm::{log, log1p};
 
 /// From here up, eight terms of Stirling's series and of its derivatives give full precision.
-pub(super) const ASYMPTOTIC_FROM: f64 = 10.0;
+pub(crate) const ASYMPTOTIC_FROM: f64 = 10.0;
 
 /// B₂ₖ / (2k (2k − 1)), the coefficients of Stirling's series.
-const STIRLING: [f64; 8] = [
+pub(crate) const STIRLING: [f64; 8] = [
     1.0 / 12.0,
     -1.0 / 360.0,
     1.0 / 1260.0,

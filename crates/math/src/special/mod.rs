@@ -44,5 +44,8 @@ pub use polygamma::{digamma, digamma_difference, stirling_remainder_slope, tetra
 pub use skew_normal::{ln_skew_normal_cdf, owens_t};
 pub use von_mises::{ln_von_mises_cdf, ln_von_mises_cdf_concentration_slope};
 
+pub(crate) use gamma::{ASYMPTOTIC_FROM, STIRLING};
+pub(crate) use polygamma::DIGAMMA;
+
 /// ln √(2π).
 pub const LN_SQRT_2PI: f64 = 0.918_938_533_204_672_741_78;

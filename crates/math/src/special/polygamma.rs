@@ -6,7 +6,7 @@ use libm::{log, log1p, round, sin};
 use std::f64::consts::PI;
 
 /// B₂ₖ / (2k), the coefficients of the digamma function's asymptotic series.
-const DIGAMMA: [f64; 8] = [
+pub(crate) const DIGAMMA: [f64; 8] = [
     1.0 / 12.0,
     -1.0 / 120.0,
     1.0 / 252.0,

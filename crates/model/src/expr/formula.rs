@@ -43,6 +43,15 @@ formulas! {
     Softplus(a, b, _) => lanes::softplus(a, b),
     Logistic(a, b, _) => lanes::logistic(a, b),
     LnAddExp(a, b, c) => L::select(a.less(b), b, a) + lanes::softplus(a.splat(0.0), c),
+    LnGamma(a, _, _) => lanes::ln_gamma(a),
+    Digamma(a, _, _) => lanes::digamma(a),
+    LnRising(a, b, _) => lanes::ln_rising(a, b),
+    LnRisingSlope(a, b, _) => lanes::ln_rising_slope(a, b),
+    Mills(a, _, _) => lanes::mills(a),
+    Bell(a, _, _) => lanes::bell(a),
+    NormalCdf(a, b, c) => lanes::normal_cdf(a, b, c),
+    LnNormalCdf(a, b, c) => lanes::ln_normal_cdf(a, b, c),
+    LnNormalCdfSlope(a, b, c) => lanes::ln_normal_cdf_slope(a, b, c),
     Gap(a, b, _) => L::select(a.equals(b), a.splat(0.0), a - b),
     Less(a, b, _) => L::select(a.less(b), a.splat(1.0), a.splat(0.0)),
     AtMost(a, b, _) => L::select(a.at_most(b), a.splat(1.0), a.splat(0.0)),
@@ -66,8 +75,9 @@ fn unless_zero<L: Lanes>(weight: L, value: L) -> L {
 macro_rules! specialise {
     ($op:expr, $special:pat => $scalar:expr, $fixed:ident => $plain:expr) => {
         specialise!(@arms $op, $special => $scalar, $fixed => $plain, Add, Sub, Mul, Div, Neg, Weight,
-            Abs, Sqrt, Exp, ExpM1, Ln, Ln1p, Ln1pSquare, Decay, Softplus, Logistic, LnAddExp, Gap, Less,
-            AtMost, Equal, Select, Within, MulAdd, WeightAdd, MulSub, WeightSub)
+            Abs, Sqrt, Exp, ExpM1, Ln, Ln1p, Ln1pSquare, Decay, Softplus, Logistic, LnAddExp, LnGamma,
+            Digamma, LnRising, LnRisingSlope, Mills, Bell, NormalCdf, LnNormalCdf, LnNormalCdfSlope,
+            Gap, Less, AtMost, Equal, Select, Within, MulAdd, WeightAdd, MulSub, WeightSub)
     };
     (@arms $op:expr, $special:pat => $scalar:expr, $fixed:ident => $plain:expr, $($name:ident),*) => {
         match $op {

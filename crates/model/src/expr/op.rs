@@ -89,6 +89,19 @@ pub(crate) enum Op {
     Logistic,
     /// `ln(exp(a) + exp(b))`, where `c` is the decay of their gap.
     LnAddExp,
+    /// These four take no negative argument, and their error is absolute.
+    LnGamma,
+    Digamma,
+    /// `ln Γ(a + b) - ln Γ(a)` for a constant `b`, and its derivative.
+    LnRising,
+    LnRisingSlope,
+    /// Mills's ratio at `|a|` and the normal density at `a`. They are only ever `b` and `c` of the
+    /// next three, which share them and take all of the derivative.
+    Mills,
+    Bell,
+    NormalCdf,
+    LnNormalCdf,
+    LnNormalCdfSlope,
     /// `a - b`, but zero for equal infinities.
     Gap,
     Less,
@@ -119,7 +132,9 @@ impl Op {
     pub fn varies_with(self, index: usize) -> bool {
         match self {
             Self::Decay | Self::Less | Self::AtMost | Self::Equal => false,
+            Self::Mills | Self::Bell => false,
             Self::Softplus | Self::Logistic | Self::Within => index == 0,
+            Self::NormalCdf | Self::LnNormalCdf | Self::LnNormalCdfSlope => index == 0,
             Self::LnAddExp => index != 2,
             Self::Select => index != 0,
             _ => true,
@@ -156,7 +171,17 @@ impl Op {
                 );
                 Expr::map(Self::Logistic, [gap, arguments[2].clone()])
             }
+            (Self::LnGamma, _) => Expr::map(Self::Digamma, [a.clone()]),
+            (Self::Digamma, _) => a.trigamma(),
+            (Self::LnRising, _) => {
+                Expr::map(Self::LnRisingSlope, [a.clone(), arguments[1].clone()])
+            }
+            (Self::LnRisingSlope, _) => (a + &arguments[1]).trigamma() - a.trigamma(),
+            (Self::NormalCdf, _) => a.ln_normal_density().exp(),
+            (Self::LnNormalCdf, _) => a.of_normal(Self::LnNormalCdfSlope),
+            (Self::LnNormalCdfSlope, _) => -value * (-a).normal_hazard_excess(),
             (Self::Decay | Self::Less | Self::AtMost | Self::Equal, _) => return 0.0.into(),
+            (Self::Mills | Self::Bell, _) => return 0.0.into(),
             (Self::MulAdd | Self::WeightAdd | Self::MulSub | Self::WeightSub, _) => {
                 unreachable!("no expression is fused")
             }
@@ -181,6 +206,10 @@ impl Op {
             Self::Softplus => "log1p_exp",
             Self::Logistic => "inv_logit",
             Self::LnAddExp => "log_sum_exp",
+            Self::LnGamma | Self::LnRising => "lgamma",
+            Self::Digamma | Self::LnRisingSlope => "digamma",
+            Self::Mills | Self::Bell | Self::NormalCdf => "Phi",
+            Self::LnNormalCdf | Self::LnNormalCdfSlope => "std_normal_lcdf",
             Self::Less | Self::AtMost | Self::Equal => "compare",
             Self::Select => "select",
             Self::Within => "check",

@@ -222,7 +222,7 @@ impl Expr {
             }
             Some(Kind::Map(op)) => match op {
                 Op::Exp | Op::Sqrt | Op::Abs | Op::Softplus => NON_NEGATIVE,
-                Op::Logistic | Op::Less | Op::AtMost | Op::Equal => (0.0, 1.0),
+                Op::Logistic | Op::NormalCdf | Op::Less | Op::AtMost | Op::Equal => (0.0, 1.0),
                 Op::Mul if arguments[0].is_same(&arguments[1]) => NON_NEGATIVE,
                 Op::Neg => combine(Op::Sub, (0.0, 0.0), of(0)).unwrap_or(ANY),
                 Op::Select => hull([of(1), of(2)]),

@@ -14,7 +14,9 @@ pub(super) fn simplify(op: Op, arguments: &[Expr]) -> Option<Expr> {
         (Op::Div, [a, b]) if b.value() == Some(1.0) => Some(a.clone()),
         (Op::Neg, [a]) => negated(a).cloned(),
         (Op::Weight, [a, b]) => weight(a, b),
-        (Op::Decay | Op::Abs, [a]) => negated(a).map(|a| Expr::map(op, [a.clone()])),
+        (Op::Decay | Op::Mills | Op::Bell | Op::Abs, [a]) => {
+            negated(a).map(|a| Expr::map(op, [a.clone()]))
+        }
         (Op::Ln, [a]) => through_view(a, logarithm),
         (Op::Ln1p, [a]) => match negated(a) {
             Some(a) => through_view(a, |a| logarithm(&complement(a)?)),
@@ -78,19 +80,21 @@ fn weight(a: &Expr, b: &Expr) -> Option<Expr> {
     negated(a).map(|a| -a.weight(b))
 }
 
-/// 1 - inv_logit(x), as inv_logit(-x).
+/// 1 - F(x) as F(-x), for the logistic and the normal distribution functions.
 fn complement(expr: &Expr) -> Option<Expr> {
     match expr.as_map()? {
         (Op::Logistic, [x, decay]) => Some(Expr::map(Op::Logistic, [-x, decay.clone()])),
+        (Op::NormalCdf, [x, ..]) => Some((-x).normal_cdf()),
         _ => None,
     }
 }
 
-/// The logarithm of a constrained parameter, from its free coordinate.
+/// The logarithm of a constrained parameter or of a link function, from its argument.
 fn logarithm(expr: &Expr) -> Option<Expr> {
     match expr.as_map()? {
         (Op::Exp, [x]) => Some(x.clone()),
         (Op::Logistic, [x, decay]) => Some(-Expr::map(Op::Softplus, [-x, decay.clone()])),
+        (Op::NormalCdf, [x, ..]) => Some(x.ln_normal_cdf()),
         _ => None,
     }
 }

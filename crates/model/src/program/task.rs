@@ -74,6 +74,9 @@ impl Task<'_> {
                 | Op::Softplus
                 | Op::LnAddExp,
             ) => ELEMENTARY * self.len,
+            Action::Map(Op::Mills | Op::Bell | Op::LnNormalCdf) => ELEMENTARY * self.len,
+            Action::Map(Op::LnGamma | Op::Digamma) => 2 * ELEMENTARY * self.len,
+            Action::Map(Op::LnRising | Op::LnRisingSlope) => 4 * ELEMENTARY * self.len,
             _ => self.len.max(self.rows),
         }
     }

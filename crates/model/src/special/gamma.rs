@@ -1,8 +1,10 @@
 //! The gamma function and its relatives.
 
+use drawmill_math::lanes::WIDTH;
 use drawmill_math::special;
 
 use super::no_second_derivative;
+use crate::expr::Op;
 use crate::{Expr, Special};
 
 impl Expr {
@@ -23,7 +25,15 @@ impl Expr {
             evaluate: |x, _, _| special::ln_gamma(x),
             partial: |x, _, _| x[0].digamma(),
         };
-        LN_GAMMA.apply([self.clone()])
+        match self.is_column_of_shapes() {
+            true => Self::map(Op::LnGamma, [self.clone()]),
+            false => LN_GAMMA.apply([self.clone()]),
+        }
+    }
+
+    /// Whether the vector form of ln Γ is allowed here, and worth the digits that it loses.
+    fn is_column_of_shapes(&self) -> bool {
+        self.len() >= WIDTH && !self.is_constant() && self.range().0 >= 0.0
     }
 
     /// ψ(x), the derivative of ln Γ(x).
@@ -56,6 +66,15 @@ impl Expr {
         LN_BETA.apply([self.clone(), other.into()])
     }
 
+    /// [`ln_beta`](Self::ln_beta) for a density. On a column that depends on parameters it takes
+    /// the plain formula, which runs on vector instructions and is off by about 1e-15 (x + `other`).
+    pub(crate) fn ln_beta_of_rows(&self, other: &Self) -> Self {
+        match self.is_column_of_shapes() || other.is_column_of_shapes() {
+            true => self.ln_gamma() + other.ln_gamma() - (self + other).ln_gamma(),
+            false => self.ln_beta(other),
+        }
+    }
+
     /// The log of the number of ways to pick `chosen` of x things, extended to real numbers.
     pub fn ln_choose(&self, chosen: impl Into<Self>) -> Self {
         static LN_CHOOSE: Special = Special {
@@ -83,6 +102,13 @@ impl Expr {
             },
         };
         LN_RISING.apply([self.clone(), steps.into()])
+    }
+
+    /// [`ln_rising`](Self::ln_rising) on vector instructions, if this is a column of shapes and
+    /// `counts` are data.
+    pub(crate) fn ln_rising_of_rows(&self, counts: &Self) -> Option<Self> {
+        (self.is_column_of_shapes() && counts.is_constant() && counts.range().0 >= 0.0)
+            .then(|| Self::map(Op::LnRising, [self.clone(), counts.clone()]))
     }
 
     /// [`ln_rising`](Self::ln_rising) less `steps` ln x, which vanishes as x grows.

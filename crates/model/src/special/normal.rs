@@ -4,6 +4,7 @@ use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, PI, SQRT_2, TAU};
 
 use drawmill_math::special::{self, LN_SQRT_2PI};
 
+use crate::expr::Op;
 use crate::{Expr, Special};
 
 impl Expr {
@@ -39,22 +40,18 @@ impl Expr {
 
     /// Φ(x), the standard normal distribution function.
     pub fn normal_cdf(&self) -> Self {
-        static NORMAL_CDF: Special = Special {
-            name: "Phi",
-            evaluate: |x, _, _| special::normal_cdf(x),
-            partial: |x, _, _| x[0].ln_normal_density().exp(),
-        };
-        NORMAL_CDF.apply([self.clone()])
+        self.of_normal(Op::NormalCdf)
     }
 
     /// ln Φ(x), accurate in both tails.
     pub fn ln_normal_cdf(&self) -> Self {
-        static LN_NORMAL_CDF: Special = Special {
-            name: "std_normal_lcdf",
-            evaluate: |x, _, _| special::ln_normal_cdf(x),
-            partial: |x, _, _| 1.0 / (-&x[0]).mills_ratio(),
-        };
-        LN_NORMAL_CDF.apply([self.clone()])
+        self.of_normal(Op::LnNormalCdf)
+    }
+
+    /// One of the operations that rest on the normal density and Mills's ratio.
+    pub(crate) fn of_normal(&self, op: Op) -> Self {
+        let [mills, bell] = [Op::Mills, Op::Bell].map(|part| Self::map(part, [self.clone()]));
+        Self::map(op, [self.clone(), mills, bell])
     }
 
     /// Φ⁻¹(x).
@@ -103,7 +100,7 @@ impl Expr {
     }
 
     /// φ(x) / (1 - Φ(x)) - x.
-    fn normal_hazard_excess(&self) -> Self {
+    pub(crate) fn normal_hazard_excess(&self) -> Self {
         static NORMAL_HAZARD_EXCESS: Special = Special {
             name: "normal_hazard_excess",
             evaluate: |x, _, _| special::normal_hazard_excess(x),

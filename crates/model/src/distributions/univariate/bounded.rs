@@ -41,7 +41,8 @@ family! {
 
 pub(super) fn beta_density(x: &Expr, alpha: &Expr, beta: &Expr) -> Expr {
     let (successes, failures) = (alpha - 1.0, beta - 1.0);
-    let plain = || successes.weight(x.ln()) + failures.weight(x.ln_1m()) - alpha.ln_beta(beta);
+    let plain =
+        || successes.weight(x.ln()) + failures.weight(x.ln_1m()) - alpha.ln_beta_of_rows(beta);
     let careful =
         || careful_binomial(&successes, &failures, [x.clone(), 1.0 - x]) + (alpha + &failures).ln();
     by_size(&alpha.min(beta), &[x, alpha, beta], plain, careful)

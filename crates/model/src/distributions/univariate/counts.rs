@@ -101,7 +101,12 @@ fn from_log_mean(count: &Expr, log_mean: &Expr, precision: &Expr) -> Expr {
 /// `inflation` is ln(1 + mean / precision). The terms tend to the Poisson's as the precision grows.
 fn from_logs(count: &Expr, log_mean: &Expr, inflation: &Expr, precision: &Expr) -> Expr {
     let plain = || {
-        let excess = for_each_count(count, precision, |count| precision.ln_rising_excess(count));
+        let excess = for_each_count(count, precision, |count| {
+            match precision.ln_rising_of_rows(count) {
+                Some(rising) => rising - count * precision.ln(),
+                None => precision.ln_rising_excess(count),
+            }
+        });
         count.weight(log_mean) - (count + precision) * inflation + excess - ln_factorial(count)
     };
     let careful = || {

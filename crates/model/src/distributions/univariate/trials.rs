@@ -15,6 +15,7 @@ family! {
     Bernoulli(probability: PROBABILITY) as "bernoulli" on BINARY;
     density(outcome) = match probability.as_map() {
         Some((Op::Logistic, [log_odds, _])) => bernoulli_logit(outcome, log_odds),
+        Some((Op::NormalCdf, [score, ..])) => ((2.0 * outcome - 1.0) * score).ln_normal_cdf(),
         // One logarithm a row.
         _ if probability.len() > 1 && !probability.is_constant() => outcome.select(probability, 1.0 - probability).ln(),
         _ => outcome.weight(probability.ln()) + (1.0 - outcome).weight(probability.ln_1m()),

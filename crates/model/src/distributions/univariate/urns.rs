@@ -40,8 +40,9 @@ fn beta_binomial(count: &Expr, trials: &Expr, alpha: &Expr, beta: &Expr) -> Expr
 
 /// ln(Γ(`kinds` + `count`) / (Γ(`kinds`) `count`!)), which stays small if either argument does.
 fn ln_multichoose(kinds: &Expr, count: &Expr) -> Expr {
-    for_each_count(count, kinds, |count| {
-        count.select(-count.ln() - kinds.ln_beta(count), 0.0)
+    for_each_count(count, kinds, |count| match kinds.ln_rising_of_rows(count) {
+        Some(rising) => rising - (count + 1.0).ln_gamma(),
+        None => count.select(-count.ln() - kinds.ln_beta(count), 0.0),
     })
 }
 

@@ -86,6 +86,30 @@ fn assert_relative(got: f64, want: f64, tolerance: f64) {
 }
 
 #[test]
+fn a_column_of_unknowns_has_the_density_and_the_slopes_of_its_entries() {
+    /// Enough for the vector forms of the special functions.
+    const ROWS: usize = 9;
+    for row in rows() {
+        println!("{} {:?}", row.family.name(), row.point);
+        let density = |unknown: &Expr, rows: usize| {
+            let width = row.point.len();
+            let column = |index: usize| match row.is_real(index) {
+                true => unknown.gather(&Vec::from_iter((0..rows).map(|at| at * width + index))),
+                false => row.point[index].into(),
+            };
+            let law = row.family.with(&Vec::from_iter((1..width).map(column)));
+            law.log_density(&column(0)).broadcast(rows)
+        };
+        let one = compiled(&|unknown| density(unknown, 1), &row.point);
+        let many = compiled(&|unknown| density(unknown, ROWS), &row.point.repeat(ROWS));
+        assert_relative(many[0], ROWS as f64 * one[0], 1e-11);
+        for (&got, &want) in many[1..].iter().zip(one[1..].iter().cycle()) {
+            assert_relative(got, want, 1e-10);
+        }
+    }
+}
+
+#[test]
 fn densities_tails_and_slopes_match_mpmath_in_relative_terms() {
     assert!(families().all(|family| rows().any(|row| row.family.name() == family.name())));
     for row in rows() {
