@@ -43,6 +43,12 @@ pub trait LogDensity: Send {
         None
     }
 
+    /// Whether the density is expected to have a single mode. That only saves the samplers a search
+    /// for better starts: each chain still has its own, and chains that disagree still show it.
+    fn has_one_mode(&self) -> bool {
+        false
+    }
+
     /// What summaries and errors call the coordinate at the zero-based `index`.
     fn coordinate_name(&self, index: usize) -> String {
         format!("x[{}]", index + 1)

@@ -14,6 +14,7 @@ mod resuming;
 mod rows;
 mod running;
 mod sensitivity;
+mod starting;
 
 use drawmill::Estimate;
 

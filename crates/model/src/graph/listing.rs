@@ -19,7 +19,7 @@ impl Line<'_> {
         self.arguments[index] as usize
     }
 
-    pub fn argument_lines(&self) -> impl Iterator<Item = usize> {
+    pub fn argument_lines(&self) -> impl Iterator<Item = usize> + Clone {
         self.arguments.iter().map(|&line| line as usize)
     }
 }

@@ -20,10 +20,10 @@ pub(super) struct Conditional {
     /// The prior mean of the effects, and their prior scale, which may be negative.
     pub mean: Expr,
     pub width: Expr,
-    /// The posterior of the standardised coordinates is normal with scale `exp(log_spread)`, about
-    /// `tilt` times its variance.
+    /// The posterior of the standardised coordinates is normal with this precision, about `tilt`
+    /// times its variance.
     tilt: Expr,
-    log_spread: Expr,
+    precision: Expr,
 }
 
 impl Conditional {
@@ -48,7 +48,7 @@ impl Conditional {
         };
         Self {
             tilt: times(&slope, &width),
-            log_spread: -0.5 * (1.0 + times(curvature, &width.square())).ln(),
+            precision: 1.0 + times(curvature, &width.square()),
             location,
             scale,
             mean,
@@ -56,14 +56,19 @@ impl Conditional {
         }
     }
 
+    /// A root of the inverse, which the derivative of the precision's logarithm shares.
+    fn spread(&self) -> Expr {
+        (1.0 / &self.precision).sqrt()
+    }
+
     /// The coordinates less their prior location, in units of their prior scale.
     fn standardized(&self, mapped: &Expr) -> Expr {
-        let spread = self.log_spread.exp();
+        let spread = self.spread();
         (mapped + times(&self.tilt, &spread)) * spread
     }
 
     fn mapped(&self, coordinates: &Expr) -> Expr {
-        let spread = self.log_spread.exp();
+        let spread = self.spread();
         (coordinates - &self.location) / &self.scale / &spread - times(&self.tilt, &spread)
     }
 }
@@ -87,7 +92,7 @@ pub(super) struct Image {
 impl Image {
     /// The log Jacobian from the mapped coordinates to the standardised ones.
     pub fn log_spread(&self) -> Expr {
-        self.total(&self.conditional.log_spread)
+        -0.5 * self.total(&self.conditional.precision.ln())
     }
 
     /// The log Jacobian from the standardised coordinates to the model's own.
@@ -128,7 +133,12 @@ impl Chart {
         for family in families(sites) {
             let mut pieces = Vec::new();
             for (site, likelihood) in family {
-                let conditional = Conditional::new(site, likelihood, &chart.replacements);
+                let mut earlier = chart.replacements.clone();
+                if site.prior.row > Some(0) {
+                    let variable = &chart.positions[site.prior.parameter];
+                    earlier.push((variable.clone(), overwrite(variable, pieces.clone())));
+                }
+                let conditional = Conditional::new(site, likelihood, &earlier);
                 let standardized = conditional.standardized(&site.free(parts));
                 let coordinates = &conditional.location + &conditional.scale * &standardized;
                 pieces.push((site.prior.entries.clone(), coordinates.clone()));

@@ -11,7 +11,7 @@ use super::chart::{self, Quadratic};
 use super::site::{Site, span};
 use super::trial::{Entry, Smoothed, Trial};
 use super::warp::Warp;
-use super::{Ascend, HierarchyMap, SiteMap, cross, profile};
+use super::{Ascend, Bulk, HierarchyMap, SiteMap, cross, profile};
 use crate::{Generator, LogDensity, Model, Parts};
 
 /// Refits at most. Most fits settle in three or four.
@@ -120,7 +120,15 @@ impl<'a> Fitter<'a> {
         self.add_cross_terms(&mut sites, &scales);
         let warped = scales.into_iter().take(MAX_WARPED);
         let warps = warped.filter_map(|at| self.warp(at)).collect();
-        Some(HierarchyMap { sites, warps })
+        let others = self.without_sites(0..self.parts.parameters.len()).flatten();
+        let bulk = others.map(|coordinate| Bulk {
+            coordinate,
+            peak: self.position[coordinate],
+            // A guess is too wide where the ascent has seen little curvature.
+            scale: self.scales[coordinate].min(1.0),
+        });
+        let bulk = bulk.collect();
+        Some(HierarchyMap { sites, warps, bulk })
     }
 
     /// Refits every site without moving the model's own coordinates, and returns the most that one

@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
+use rand::RngExt;
+
 use super::chart::{self, Chart, Image, Quadratic, variables};
 use super::prior::Shape;
 use super::site::Site;
 use super::warp::Warp;
-use super::{HierarchyMap, SiteMap};
+use super::{Bulk, HierarchyMap, SiteMap};
 use crate::graph::substitute;
 use crate::{
-    Constrainer, Derived, Expr, Layout, LogDensity, Model, ModelDensity, Parameter, Parts, Term,
+    Constrainer, Derived, Expr, Generator, Layout, LogDensity, Model, ModelDensity, Parameter,
+    Parts, Term,
 };
 
 /// ln √(2π).
@@ -27,6 +30,8 @@ pub struct MappedDensity {
     forward: Constrainer,
     inverse: Arc<[Expr]>,
     warps: Arc<[Warp]>,
+    /// Where each coordinate has its mass, as far as the map knows.
+    bulk: Arc<[Bulk]>,
 }
 
 impl MappedDensity {
@@ -42,7 +47,15 @@ impl MappedDensity {
             .filter_map(|(site, map)| Some((site, likelihood(site, map.as_ref()?))))
             .collect();
         let model = Model::new(mapped_parts(parts, &map.warps, &sites)).ok()?;
+        let effects = sites.iter().flat_map(|(site, _)| site.coordinates(parts));
+        let scales = map.warps.iter().map(|warp| warp.coordinate);
+        let standard = effects.chain(scales).map(|coordinate| Bulk {
+            coordinate,
+            peak: 0.0,
+            scale: 1.0,
+        });
         Some(Self {
+            bulk: map.bulk.iter().copied().chain(standard).collect(),
             original: original.clone(),
             density: model.density(),
             gradient_cost: model.gradient_cost(),
@@ -55,6 +68,20 @@ impl MappedDensity {
     /// Roughly how many scalar operations one gradient takes.
     pub fn gradient_cost(&self) -> usize {
         self.gradient_cost
+    }
+
+    /// A random point within two scales of the peak that the map was fitted at. Effects that are
+    /// left as written are as in `position`.
+    ///
+    /// # Panics
+    ///
+    /// If `position` does not have the model's dimension.
+    pub fn scattered(&self, position: &[f64], generator: &mut Generator) -> Vec<f64> {
+        let mut position = position.to_vec();
+        for bulk in self.bulk.iter() {
+            position[bulk.coordinate] = bulk.peak + bulk.scale * generator.random_range(-2.0..2.0);
+        }
+        position
     }
 
     /// Turns mapped coordinates into the model's own, and returns the log Jacobian. The model's log
@@ -110,6 +137,10 @@ impl LogDensity for MappedDensity {
 
     fn log_density_and_gradient(&mut self, position: &[f64], gradient: &mut [f64]) -> Option<f64> {
         self.density.log_density_and_gradient(position, gradient)
+    }
+
+    fn has_one_mode(&self) -> bool {
+        self.original.is_generalised_linear()
     }
 
     fn coordinate_name(&self, index: usize) -> String {

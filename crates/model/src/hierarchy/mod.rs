@@ -14,6 +14,7 @@
 //! The coordinate of `τ` is then bent so that its own posterior is nearly normal too.
 
 mod chart;
+mod correlated;
 mod cross;
 mod fit;
 mod mapped;
@@ -49,6 +50,17 @@ pub struct HierarchyMap {
     /// `None` for a site that is left as written.
     sites: Vec<Option<SiteMap>>,
     warps: Vec<Warp>,
+    /// For the coordinates of the parameters that have no site.
+    #[serde(default)]
+    bulk: Vec<Bulk>,
+}
+
+/// Where a coordinate's posterior peaks, and a guess at its scale.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Bulk {
+    coordinate: usize,
+    peak: f64,
+    scale: f64,
 }
 
 /// `h` and `b` for each entry of a site.
@@ -111,7 +123,8 @@ impl Hierarchy {
             && map
                 .warps
                 .is_sorted_by(|left, right| left.coordinate < right.coordinate)
-            && map.warps.iter().all(warp_fits);
+            && map.warps.iter().all(warp_fits)
+            && map.bulk.iter().all(|bulk| bulk.coordinate < is_free.len());
         if !valid {
             return None;
         }

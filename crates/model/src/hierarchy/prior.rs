@@ -1,7 +1,10 @@
 //! Statements that give free coordinates a location and a scale.
 
 use crate::expr::Kind;
-use crate::{Expr, Parts, Statement};
+use crate::{Constraint, Expr, Matrix, Parameter, Parts, Statement};
+
+/// A longer vector is a Gaussian process or a regression's coefficients, and not one group's effects.
+pub(super) const MAX_EFFECTS: usize = 8;
 
 /// A parameter that is stated in more pieces than this has them joined, as a loop's are.
 const SEPARATE_PIECES: usize = 8;
@@ -18,6 +21,10 @@ pub(super) struct Prior {
     /// The terms that state it.
     pub terms: Vec<usize>,
     pub shape: Shape,
+    /// If it is the prior of one effect of each group given the group's earlier ones, their number.
+    pub row: Option<usize>,
+    /// All that such a prior depends on besides those.
+    pub outside: Expr,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,7 +32,7 @@ pub(super) enum Shape {
     Normal,
     /// Stated on the exponential of the coordinates.
     Lognormal,
-    /// Any other family with a location and a scale.
+    /// Any other with a location and a scale. Its statement stays in the mapped density.
     Other,
 }
 
@@ -35,17 +42,38 @@ impl Prior {
         !(self.location.is_constant() && self.scale.is_constant())
     }
 
-    fn stated(parts: &Parts, term: usize) -> Option<Self> {
+    /// The priors that a term states.
+    fn stated(parts: &Parts, term: usize) -> Option<Vec<Self>> {
         let statement = parts.terms[term].statement.as_ref()?;
         if statement.variate.is_constant() {
             return None;
         }
-        let (shape, location, scale) = family(statement)?;
-        let coordinates = match shape {
-            Shape::Lognormal => statement.variate.ln(),
-            Shape::Normal | Shape::Other => statement.variate.clone(),
+        let Some((shape, location, scale)) = family(statement) else {
+            return Self::of_vectors(parts, term, statement);
         };
-        let (parameter, entries) = locate(parts, &coordinates)?;
+        let (shape, coordinates, arguments) = match shape {
+            Shape::Lognormal => (shape, statement.variate.ln(), [location, scale]),
+            _ => (parts.parameters.iter())
+                .find_map(|parameter| unscaled(parameter, &statement.variate, &location, &scale))
+                .unwrap_or((shape, statement.variate.clone(), [location, scale])),
+        };
+        Some(vec![Self::new(
+            parts,
+            term,
+            shape,
+            &coordinates,
+            arguments,
+        )?])
+    }
+
+    fn new(
+        parts: &Parts,
+        term: usize,
+        shape: Shape,
+        coordinates: &Expr,
+        [location, scale]: [Expr; 2],
+    ) -> Option<Self> {
+        let (parameter, entries) = locate(parts, coordinates)?;
         let fits = |argument: &Expr| argument.len() == 1 || argument.len() == entries.len();
         (fits(&location) && fits(&scale)).then(|| Self {
             parameter,
@@ -54,7 +82,48 @@ impl Prior {
             scale,
             terms: vec![term],
             shape,
+            row: None,
+            outside: Expr::default(),
         })
+    }
+
+    /// A multivariate normal prior on short vectors, as one prior for each of their entries given
+    /// those before it.
+    fn of_vectors(parts: &Parts, term: usize, statement: &Statement) -> Option<Vec<Self>> {
+        let arguments = statement.distribution.arguments();
+        let [location, matrix] = &arguments[..] else {
+            return None;
+        };
+        let size = matrix.len().isqrt();
+        if !(2..=MAX_EFFECTS).contains(&size) || arguments.iter().all(Expr::is_constant) {
+            return None;
+        }
+        let factor = match statement.distribution.name() {
+            "multi_normal" => Matrix::new(size, size, matrix).cholesky(),
+            "multi_normal_cholesky" => Matrix::new(size, size, matrix),
+            _ => return None,
+        };
+        let [variate, centre] = [&statement.variate, location]
+            .map(|vectors| Matrix::new(size, vectors.len().div_ceil(size), vectors));
+        let mut standardized: Vec<Expr> = Vec::new();
+        let entry = |row: usize| {
+            let earlier = standardized.iter().enumerate();
+            let shift: Expr = earlier.map(|(at, one)| factor.at(row, at) * one).sum();
+            let (values, mean) = (variate.row(row), centre.row(row) + shift);
+            standardized.push((&values - &mean) / factor.at(row, row));
+            Some(Self {
+                row: Some(row),
+                outside: location.sum() + matrix.sum(),
+                ..Self::new(
+                    parts,
+                    term,
+                    Shape::Other,
+                    &values,
+                    [mean, factor.at(row, row)],
+                )?
+            })
+        };
+        (0..size).map(entry).collect()
     }
 
     fn join(pieces: &[Self]) -> Self {
@@ -72,6 +141,7 @@ impl Prior {
             terms: all(|piece| &piece.terms),
             location: column(|piece| &piece.location),
             scale: column(|piece| &piece.scale),
+            outside: pieces.iter().map(|piece| piece.outside.clone()).sum(),
             ..pieces[0].clone()
         }
     }
@@ -81,6 +151,7 @@ impl Prior {
 pub(super) fn find(parts: &Parts) -> Vec<Prior> {
     let mut pieces: Vec<Prior> = (0..parts.terms.len())
         .filter_map(|term| Prior::stated(parts, term))
+        .flatten()
         .collect();
     pieces.sort_by_key(|piece| piece.parameter);
     let mut priors = Vec::new();
@@ -90,12 +161,15 @@ pub(super) fn find(parts: &Parts) -> Vec<Prior> {
             let mut entries = piece.entries.iter();
             entries.all(|&entry| !std::mem::replace(&mut taken[entry], true))
         };
-        priors.extend(group(
-            pieces.iter().filter(&mut is_fresh).cloned().collect(),
-        ));
+        let mut fresh: Vec<Prior> = pieces.iter().filter(&mut is_fresh).cloned().collect();
+        if fresh.len() < pieces.len() {
+            // An entry of a vector could then rest on one that is mapped after it.
+            fresh.retain(|piece| piece.row.is_none());
+        }
+        priors.extend(group(fresh));
     }
-    // A lone coordinate under a fixed prior is nearly always a coefficient.
-    priors.retain(|prior| prior.is_centred() || prior.entries.len() > 1);
+    // A lone coordinate under a fixed prior is nearly always a coefficient, as is a lone vector.
+    priors.retain(|prior| prior.entries.len() > 1 || prior.is_centred() && prior.row.is_none());
     priors
 }
 
@@ -104,10 +178,34 @@ fn group(mut pieces: Vec<Prior>) -> Vec<Prior> {
     if pieces.len() <= SEPARATE_PIECES && pieces.iter().all(|piece| piece.entries.len() > 1) {
         return pieces;
     }
-    let kind = |piece: &Prior| (piece.shape as u8, piece.is_centred());
+    let kind = |piece: &Prior| (piece.row, piece.shape as u8, piece.is_centred());
     pieces.sort_by_key(kind);
     let alike = pieces.chunk_by(|left, right| kind(left) == kind(right));
     alike.map(Prior::join).collect()
+}
+
+/// If `variate` is all of a parameter with an offset and a multiplier, its free coordinates and
+/// their prior.
+fn unscaled(
+    parameter: &Parameter,
+    variate: &Expr,
+    location: &Expr,
+    scale: &Expr,
+) -> Option<(Shape, Expr, [Expr; 2])> {
+    let Constraint::Affine { offset, multiplier } = &parameter.constraint else {
+        return None;
+    };
+    parameter.value.is_same(variate).then(|| {
+        let location = match location.is_same(offset) {
+            true => 0.0.into(),
+            false => (location - offset) / multiplier,
+        };
+        let scale = match scale.is_same(multiplier) {
+            true => 1.0.into(),
+            false => scale / multiplier,
+        };
+        (Shape::Other, parameter.free.clone(), [location, scale])
+    })
 }
 
 /// A truncated distribution has its bounds among its arguments, and so is not recognised.

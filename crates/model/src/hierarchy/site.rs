@@ -10,7 +10,7 @@ use crate::graph::Listing;
 use crate::{Expr, Parts};
 
 /// A set of parameters that have a [`Prior`], one bit each. Any past its size stay as written.
-type Set = u128;
+pub(super) type Set = u128;
 
 /// How many operations an effect may lie from its coordinates.
 const MAX_STEPS: usize = 16;
@@ -96,9 +96,14 @@ pub(super) fn find(parts: &Parts) -> Vec<Site> {
         let family = ((0..families.len()).find(is_ready))
             .unwrap_or_else(|| waiting.trailing_zeros() as usize);
         // What still waits includes the parameter itself, so a random walk is left as written.
-        let priors = families[family].iter().zip(&graph.prior_needs[family]);
-        let free = priors.filter(|(_, needs)| *needs & waiting == 0);
-        sites.extend(free.map(|(prior, _)| graph.follow(prior, graph.variables[family], waiting)));
+        let (priors, variable) = (families[family], graph.variables[family]);
+        let correlated = graph.correlated(parts, priors, variable, waiting);
+        sites.extend(correlated.unwrap_or_else(|| {
+            let priors = priors.iter().zip(&graph.prior_needs[family]);
+            let free = priors.filter(|(_, needs)| *needs & waiting == 0);
+            free.map(|(prior, _)| graph.follow(prior, variable, waiting))
+                .collect()
+        }));
         waiting &= !(1 << family);
     }
     sites.retain(|site| site.prior.is_centred() || !site.factor.is_constant());
@@ -108,7 +113,7 @@ pub(super) fn find(parts: &Parts) -> Vec<Site> {
         let own = &sites[later];
         let pairs = |site: &Site| {
             let alike = site.len() == own.len() && is_additive(site) && is_additive(own);
-            alike && site.prior.parameter != own.prior.parameter
+            alike && (site.prior.parameter != own.prior.parameter || own.prior.row > Some(0))
         };
         sites[later].partner = sites[..later].iter().rposition(pairs);
     }
@@ -116,13 +121,13 @@ pub(super) fn find(parts: &Parts) -> Vec<Site> {
 }
 
 /// The log density without the priors' own uses of their coordinates.
-struct Graph<'a> {
-    listing: Listing<'a>,
+pub(super) struct Graph<'a> {
+    pub listing: Listing<'a>,
     /// The line of each family's variable.
     variables: Vec<usize>,
     /// For each line, the families that it depends on, and the lines that use it.
-    needs: Vec<Set>,
-    users: Vec<Vec<usize>>,
+    pub needs: Vec<Set>,
+    pub users: Vec<Vec<usize>>,
     /// Whether each line is a term, or an argument of a prior.
     is_root: Vec<bool>,
     /// For each prior of each family, the families that its arguments depend on.
@@ -147,8 +152,10 @@ impl<'a> Graph<'a> {
         let variables: Vec<usize> = (families.iter())
             .map(|priors| listing.add(&parts.parameters[priors[0].parameter].free))
             .collect();
-        let mut add = |prior: &'a Prior| [listing.add(&prior.location), listing.add(&prior.scale)];
-        let arguments: Vec<Vec<[usize; 2]>> = (families.iter())
+        let mut add = |prior: &'a Prior| {
+            [&prior.location, &prior.scale, &prior.outside].map(|argument| listing.add(argument))
+        };
+        let arguments: Vec<Vec<[usize; 3]>> = (families.iter())
             .map(|priors| priors.iter().map(&mut add).collect())
             .collect();
         let priors = families.iter().copied().flatten();
@@ -157,7 +164,7 @@ impl<'a> Graph<'a> {
         let mut roots: Vec<usize> = others
             .map(|term| listing.add(&parts.terms[term].log_density))
             .collect();
-        roots.extend(arguments.iter().flatten().flatten());
+        roots.extend(arguments.iter().flatten().flat_map(|lines| &lines[..2]));
 
         let count = listing.lines.len();
         let (mut needs, mut users) = (vec![0; count], vec![Vec::new(); count]);
@@ -174,10 +181,15 @@ impl<'a> Graph<'a> {
         }
         let mut is_root = vec![false; count];
         roots.into_iter().for_each(|root| is_root[root] = true);
-        let of_prior = |&[location, scale]: &[usize; 2]| needs[location] | needs[scale];
-        let prior_needs = (arguments.iter())
-            .map(|priors| priors.iter().map(of_prior).collect())
-            .collect();
+        let of_family = |(family, priors): (usize, &Vec<[usize; 3]>)| {
+            let of_prior = |(&[location, scale, outside], prior): (&[usize; 3], &Prior)| {
+                // An entry of a vector may rest on those before it.
+                let allowed = Set::from(prior.row.is_some()) << family;
+                (needs[location] | needs[scale]) & !allowed | needs[outside]
+            };
+            priors.iter().zip(families[family]).map(of_prior).collect()
+        };
+        let prior_needs = arguments.iter().enumerate().map(of_family).collect();
         Self {
             listing,
             variables,
@@ -186,6 +198,10 @@ impl<'a> Graph<'a> {
             is_root,
             prior_needs,
         }
+    }
+
+    pub fn expr(&self, line: usize) -> &'a Expr {
+        self.listing.lines[line].expr
     }
 
     /// Goes on for as long as every use is the same affine operation, whose other argument needs no
@@ -197,7 +213,7 @@ impl<'a> Graph<'a> {
             let Some(step) = self.advance(&mut holders, waiting) else {
                 break;
             };
-            let operand = step.operand.map(|line| self.listing.lines[line].expr);
+            let operand = step.operand.map(|line| self.expr(line));
             (offset, factor) = match (step.op, operand) {
                 (Op::Add, Some(other)) => (offset + other, factor),
                 (Op::Sub, Some(other)) if step.reversed => (other - offset, -factor),
@@ -217,7 +233,7 @@ impl<'a> Graph<'a> {
 
     /// The variable itself, or if the site is only part of it, the views that read that part.
     fn first_holders(&self, prior: &Prior, variable: usize) -> Vec<Holder> {
-        let len = self.listing.lines[variable].expr.len();
+        let len = self.expr(variable).len();
         if prior.entries.iter().copied().eq(0..len) {
             return vec![(variable, true)];
         }
@@ -225,7 +241,7 @@ impl<'a> Graph<'a> {
         prior.entries.iter().for_each(|&entry| inside[entry] = true);
         let mut holders = Vec::new();
         for &user in &self.users[variable] {
-            let view = self.listing.lines[user].expr;
+            let view = self.expr(user);
             let picked: Vec<usize> = match view.kind() {
                 Some(Kind::Slice(start)) => (*start..start + view.len()).collect(),
                 Some(Kind::Gather(indices)) => indices.iter().map(|&at| at as usize).collect(),
@@ -246,7 +262,7 @@ impl<'a> Graph<'a> {
                 return None;
             }
             for &user in self.users[line].iter().filter(|&&user| seen.insert(user)) {
-                match self.listing.lines[user].expr.kind()? {
+                match self.expr(user).kind()? {
                     Kind::Slice(_) | Kind::Gather(_) | Kind::Broadcast => {
                         holders.push((user, false))
                     }
@@ -266,7 +282,7 @@ impl<'a> Graph<'a> {
     }
 
     fn step(&self, op: Op, user: usize, (holder, aligned): Holder, waiting: Set) -> Option<Step> {
-        let len = |line: usize| self.listing.lines[line].expr.len();
+        let len = |line: usize| self.expr(line).len();
         let user = &self.listing.lines[user];
         let second = user.argument(0) != holder;
         let operand = match op {

@@ -5,10 +5,13 @@
 use drawmill_math::dense;
 
 use super::{Matrix, unless_constant};
+use crate::expr::Kind;
 use crate::{Expr, Operation, Scratch};
 
 /// How far mirrored entries may differ: Stan's tolerance, but relative where the entries are large.
 const ASYMMETRY: f64 = 1e-8;
+
+const CHOLESKY: &str = "Cholesky factor";
 
 impl Matrix {
     /// The lower triangular L for which this matrix is L Lᵀ. A matrix that is not symmetric and
@@ -23,6 +26,15 @@ impl Matrix {
                 )
             })
         })
+    }
+
+    /// The matrix that this one is the [`cholesky`](Self::cholesky) factor of, if it was made so.
+    pub(crate) fn unfactored(&self) -> Option<Self> {
+        let Kind::Operation(operation) = self.entries.kind()? else {
+            return None;
+        };
+        (operation.name() == CHOLESKY && self.rows == self.columns)
+            .then(|| self.map(|factor| factor.arguments()[0].clone()))
     }
 
     /// A⁻¹ B, where this matrix is A and is symmetric and positive definite.
@@ -91,7 +103,7 @@ impl Operation for Cholesky {
     }
 
     fn name(&self) -> &str {
-        "Cholesky factor"
+        CHOLESKY
     }
 
     fn key(&self) -> Option<[usize; 4]> {

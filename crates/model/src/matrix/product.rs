@@ -5,6 +5,7 @@ use std::ops::Mul;
 use drawmill_math::dense::{self, Sizes, View};
 
 use super::{Matrix, unless_constant};
+use crate::expr::Kind;
 use crate::{Expr, Operation, Scratch};
 
 /// From this many rows, a few operations on whole columns beat a call to a dense kernel.
@@ -146,6 +147,23 @@ impl Matrix {
     }
 }
 
+const PRODUCT: &str = "matrix product";
+
+/// The sizes of `expr`, if it is the product of its two arguments as they are stored.
+pub(crate) fn product_sizes(expr: &Expr) -> Option<Sizes> {
+    let Kind::Operation(operation) = expr.kind()? else {
+        return None;
+    };
+    let [rows, depth, columns, transposed] = operation.key()?;
+    (operation.name() == PRODUCT && transposed == 0 && expr.len() == rows * columns).then_some(
+        Sizes {
+            rows,
+            depth,
+            columns,
+        },
+    )
+}
+
 /// The products of as many pairs of matrices as its inputs hold.
 struct Product {
     sizes: Sizes,
@@ -183,7 +201,7 @@ impl Operation for Product {
     }
 
     fn name(&self) -> &str {
-        "matrix product"
+        PRODUCT
     }
 
     fn key(&self) -> Option<[usize; 4]> {

@@ -52,6 +52,10 @@ impl LogDensity for ModelDensity {
         Some(outputs[0])
     }
 
+    fn has_one_mode(&self) -> bool {
+        self.model.is_generalised_linear()
+    }
+
     fn coordinate_name(&self, mut index: usize) -> String {
         for parameter in &self.model.parts().parameters {
             let layout = &parameter.layout;

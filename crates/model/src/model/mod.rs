@@ -4,6 +4,7 @@ mod compiled;
 mod error;
 mod halt;
 mod layout;
+mod linear;
 mod observation;
 mod parameter;
 mod parts;
@@ -41,6 +42,7 @@ struct Inner {
     /// Only Metropolis needs the value alone.
     without_gradient: OnceLock<Arc<Program>>,
     draw: Arc<Program>,
+    is_linear: OnceLock<bool>,
 }
 
 impl Model {
@@ -86,6 +88,7 @@ impl Model {
             with_gradient,
             without_gradient,
             draw,
+            is_linear: OnceLock::new(),
         })))
     }
 

@@ -49,21 +49,29 @@ struct Move {
     curvature: f64,
 }
 
-/// Moves `base` uphill and returns a guess at each coordinate's scale there, or `None` if `proceed`
-/// said to stop.
+/// Where a climb has led.
+pub(super) struct Summit {
+    pub point: Point,
+    /// A guess at each coordinate's scale there.
+    pub scales: Vec<f64>,
+    /// The log of the greatest mass on the way, up to a constant.
+    pub mass: f64,
+}
+
+/// Moves `base` uphill, unless `proceed` says to stop.
 ///
 /// The base follows the ascent only while the mass around it grows, as judged by height and
 /// scales, and by more than the dimension, which is twice the depth of the bulk below the mode.
 /// Down a funnel the height rises but the mass does not.
 pub(super) fn climb(
     density: &mut dyn LogDensity,
-    base: &mut Point,
+    mut base: Point,
     proceed: &dyn Fn() -> bool,
-) -> Option<Vec<f64>> {
+) -> Option<Summit> {
     let dimension = base.position.len();
     let mut ascent = Ascent::new(base.clone(), vec![1.0; dimension]);
     let (mut base_variances, mut base_mass) = (ascent.variances.clone(), f64::NEG_INFINITY);
-    let mut idle = 0;
+    let (mut mass, mut idle) = (f64::MIN, 0);
     for _ in 0..MAX_ITERATIONS {
         if !proceed() {
             return None;
@@ -75,7 +83,7 @@ pub(super) fn climb(
             point, variances, ..
         } = &ascent;
         let volume: f64 = variances.iter().map(|&value| 0.5 * libm::log(value)).sum();
-        idle += 1;
+        (mass, idle) = (mass.max(point.log_density + volume), idle + 1);
         if point.log_density + volume > base_mass + dimension as f64 {
             (base_mass, idle) = (point.log_density + volume, 0);
             base.copy_from(point);
@@ -85,7 +93,11 @@ pub(super) fn climb(
             break;
         }
     }
-    Some(base_variances.into_iter().map(f64::sqrt).collect())
+    Some(Summit {
+        point: base,
+        scales: base_variances.into_iter().map(f64::sqrt).collect(),
+        mass,
+    })
 }
 
 /// Moves `position` towards the mode by a few dozen iterations of L-BFGS at most, and returns the

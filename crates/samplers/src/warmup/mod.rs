@@ -21,7 +21,7 @@ mod window;
 use serde::{Deserialize, Serialize};
 
 use crate::run::{Chain, Turn, Worker};
-use crate::{Error, Kernel, Metric, Phase, Refinement, Sampler, Settings};
+use crate::{Error, Kernel, Metric, Phase, Point, Refinement, Sampler, Settings};
 use calendar::Calendar;
 use step_size::StepSize;
 
@@ -68,6 +68,9 @@ pub(crate) struct Warmup {
     settled: bool,
     /// The directions that the latest fit searched with success.
     searched: usize,
+    /// The greatest log mass among the chains' starts, if they looked for the best.
+    #[serde(default)]
+    best_mass: Option<f64>,
 }
 
 impl Warmup {
@@ -94,6 +97,7 @@ impl Warmup {
             near_normal: false,
             settled: dimension == 0,
             searched: 0,
+            best_mass: (chains.iter().filter_map(|chain| chain.notes.mass)).reduce(f64::max),
         };
         let pooled_scale = |index: usize| {
             let logs = chains
@@ -130,6 +134,11 @@ impl Warmup {
     ) -> Result<bool, Error> {
         let Calendar { length, .. } = self.calendar;
         let dimension = self.metric.dimension();
+        if self.lags(chain) {
+            self.catch_up(chain, worker, turn)?;
+            turn.report(Phase::Warmup, 0);
+            return Ok(false);
+        }
         if self.search && !chain.notes.searched {
             self.search_step(chain, worker);
         }
@@ -152,6 +161,27 @@ impl Warmup {
             }
         }
         Ok(chain.notes.iterations() >= length)
+    }
+
+    /// Whether the chain started in a negligible mode, and may still look for a better one.
+    fn lags(&self, chain: &Chain) -> bool {
+        let (notes, dimension) = (&chain.notes, self.metric.dimension());
+        let masses = notes.mass.zip(self.best_mass);
+        notes.climbs < start::CATCH_UP_CLIMBS
+            && masses.is_some_and(|(own, best)| start::is_negligible(own, best, dimension))
+    }
+
+    /// Tries one more random start. No chain is ever moved to another's position.
+    fn catch_up(&self, chain: &mut Chain, worker: &mut Worker, turn: &Turn) -> Result<(), Error> {
+        chain.notes.climbs += 1;
+        let (own, identity) = (chain.notes.mass, Metric::identity(self.metric.dimension()));
+        if let Some((start, summit)) = start::scout(&mut chain.rng, worker, turn)?
+            && own < Some(summit.mass)
+            && let Some(point) = convert(&summit.point, &identity, &self.metric)
+        {
+            (chain.start, chain.point, chain.notes.mass) = (Some(start), point, Some(summit.mass));
+        }
+        Ok(())
     }
 
     fn search_step(&self, chain: &mut Chain, worker: &mut Worker) {
@@ -201,18 +231,8 @@ impl Warmup {
 
     /// Puts every chain's point in the coordinates of `metric`, unless one would overflow there.
     fn change_metric(&mut self, metric: Metric, chains: &mut [Chain]) -> bool {
-        let convert = |chain: &Chain| {
-            let mut point = chain.point.clone();
-            self.metric
-                .restore(&chain.point.position, &mut point.position);
-            metric.whiten(&mut point.position);
-            let mut gradient = chain.point.gradient.clone();
-            self.metric.restore_gradient(&mut gradient);
-            metric.whiten_gradient(&mut gradient, &mut point.gradient);
-            let finite = point.is_finite() && point.position.iter().all(|value| value.is_finite());
-            finite.then_some(point)
-        };
-        let Some(points) = chains.iter().map(convert).collect::<Option<Vec<_>>>() else {
+        let converted = |chain: &Chain| convert(&chain.point, &self.metric, &metric);
+        let Some(points) = chains.iter().map(converted).collect::<Option<Vec<_>>>() else {
             return false;
         };
         for (chain, point) in chains.iter_mut().zip(points) {
@@ -221,4 +241,15 @@ impl Warmup {
         self.metric = metric;
         true
     }
+}
+
+/// A point in the coordinates of another metric, unless it would overflow there.
+fn convert(point: &Point, from: &Metric, to: &Metric) -> Option<Point> {
+    let (mut converted, mut gradient) = (point.clone(), point.gradient.clone());
+    from.restore(&point.position, &mut converted.position);
+    to.whiten(&mut converted.position);
+    from.restore_gradient(&mut gradient);
+    to.whiten_gradient(&mut gradient, &mut converted.gradient);
+    let is_finite = converted.position.iter().all(|value| value.is_finite());
+    (is_finite && converted.is_finite()).then_some(converted)
 }

@@ -3,7 +3,7 @@
 use drawmill_model::LogDensity;
 use rand::RngExt;
 
-use super::climb::climb;
+use super::climb::{Summit, climb};
 use super::compass::compass_search;
 use crate::error::describe;
 use crate::run::{Chain, Turn, Worker};
@@ -18,6 +18,22 @@ const ATTEMPTS: usize = 100;
 /// Narrower boxes help where large coefficients overflow, wider ones where the support is far off.
 const LATER_RADII: [f64; 5] = [0.2, 20.0, 0.002, 2000.0, 2e-6];
 
+/// The random starts that each chain climbs from, if there may be minor modes. Were the main one
+/// reached from two starts in five, four chains would all miss it in one run of 500.
+const CLIMBS: usize = 3;
+
+/// The further climbs of a chain whose best is still negligible beside another chain's.
+pub(super) const CATCH_UP_CLIMBS: usize = 12;
+
+/// A summit is negligible if its log mass is lower than another's by this, and by one more for each
+/// coordinate, whose scale is only a guess.
+const NEGLIGIBLE_MASS: f64 = 10.0;
+
+/// Whether a summit of log mass `mass` is not worth starting from, beside one of `other`.
+pub(super) fn is_negligible(mass: f64, other: f64, dimension: usize) -> bool {
+    mass + NEGLIGIBLE_MASS + (dimension as f64) < other
+}
+
 /// Finds the chain's start and, unless nothing is to be tuned, moves it towards the posterior.
 pub(crate) fn start(
     settings: &Settings,
@@ -30,6 +46,8 @@ pub(crate) fn start(
     }
     let identity = Metric::identity(chain.point.position.len());
     let custom = worker.kernels.frozen.as_ref();
+    let given = settings.start(turn.chain);
+    let scouts = given.iter().all(Option::is_none) && !worker.probe.density.has_one_mode();
     let mut search = Search {
         density: &mut worker.probe.whitened(&identity),
         // The chain is changed only at the end, so that a cancelled start can be made again.
@@ -39,7 +57,6 @@ pub(crate) fn start(
             kernel.uses_gradient()
         }),
     };
-    let given = settings.start(turn.chain);
     let mut point = match search.find(given) {
         Err(Error::NoGradient) if custom.is_none() && settings.sampler == Sampler::Auto => {
             search.with_gradient = false;
@@ -47,12 +64,17 @@ pub(crate) fn start(
         }
         found => found,
     }?;
-    let start = point.position.clone();
+    let (mut start, mut mass) = (point.position.clone(), None);
     let proceed = &|| turn.report(Phase::Warmup, 0);
     let scales = if custom.is_some() || settings.warmup == Some(0) || start.is_empty() {
         Some(vec![1.0; start.len()])
     } else if search.with_gradient {
-        climb(search.density, &mut point, proceed)
+        let climbs = if scouts { CLIMBS } else { 1 };
+        let best = search.best_of(climbs, point.clone(), proceed)?;
+        best.map(|(from, summit)| {
+            (start, point, mass) = (from, summit.point, scouts.then_some(summit.mass));
+            summit.scales
+        })
     } else {
         compass_search(search.density, &mut point, proceed)
     };
@@ -61,7 +83,29 @@ pub(crate) fn start(
     };
     (chain.notes.scales, chain.notes.with_gradient) = (scales, search.with_gradient);
     (chain.rng, chain.start, chain.point) = (search.rng, Some(start), point);
+    chain.notes.mass = mass;
     Ok(true)
+}
+
+/// One more random start for a chain, and where it leads, in the density's own coordinates.
+pub(super) fn scout(
+    rng: &mut ChainRng,
+    worker: &mut Worker,
+    turn: &Turn,
+) -> Result<Option<(Vec<f64>, Summit)>, Error> {
+    let identity = Metric::identity(worker.probe.density.dimension());
+    let mut search = Search {
+        density: &mut worker.probe.whitened(&identity),
+        rng: rng.clone(),
+        chain: turn.chain,
+        with_gradient: true,
+    };
+    let found = match search.try_at_random(&[])? {
+        Ok(point) => search.best_of(1, point, &|| true)?,
+        Err(_) => None,
+    };
+    *rng = search.rng;
+    Ok(found)
 }
 
 struct Search<'a> {
@@ -72,6 +116,35 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    /// Climbs from `first` and from random starts, `climbs` in all, unless `proceed` says to stop.
+    /// Returns a start and its summit. A later one is taken only if it makes the earlier negligible,
+    /// so chains stay spread over all modes that matter.
+    fn best_of(
+        &mut self,
+        climbs: usize,
+        first: Point,
+        proceed: &dyn Fn() -> bool,
+    ) -> Result<Option<(Vec<f64>, Summit)>, Error> {
+        let (mut next, mut best) = (Some(first), None::<(Vec<f64>, Summit)>);
+        for _ in 0..climbs {
+            let point = match next.take() {
+                Some(point) => Ok(point),
+                None => self.try_at_random(&[])?,
+            };
+            let Ok(point) = point else { break };
+            let start = point.position.clone();
+            let Some(summit) = climb(self.density, point, proceed) else {
+                return Ok(None);
+            };
+            let is_beaten =
+                |(_, old): &(_, Summit)| is_negligible(old.mass, summit.mass, start.len());
+            if best.as_ref().is_none_or(is_beaten) {
+                best = Some((start, summit));
+            }
+        }
+        Ok(best)
+    }
+
     /// A finite point that has the `given` coordinates.
     fn find(&mut self, given: &[Option<f64>]) -> Result<Point, Error> {
         let failed = match self.try_at_random(given)? {

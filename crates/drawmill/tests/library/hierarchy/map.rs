@@ -111,6 +111,31 @@ fn the_intercept_and_the_slope_of_each_group_become_independent() {
 }
 
 #[test]
+fn the_last_of_each_groups_correlated_effects_becomes_standard_normal() {
+    use models::Spelling::*;
+    for spelling in [Centred, CentredInTurn, FactorOnTheLeft, FactorOnTheRight] {
+        for groups in [4, 17] {
+            let model = models::correlated_lines(groups, spelling);
+            let mut density = mapped(&model);
+            let slope = |group: usize| match spelling {
+                FactorOnTheRight => 3 + groups + group,
+                _ => 4 + 2 * group,
+            };
+            for point in points(&model) {
+                let mut gradient = vec![0.0; point.len()];
+                density.log_density_and_gradient(&point, &mut gradient);
+                for at in (0..groups).map(slope) {
+                    assert!(
+                        (gradient[at] + point[at]).abs() < 1e-7,
+                        "{spelling:?}, {groups}"
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
 fn effects_follow_a_coefficient_that_they_can_make_up_for() {
     let model = build(|m| {
         let slope = m.param("slope", Normal::new(0, 5));
@@ -155,6 +180,14 @@ fn a_regression_and_a_random_walk_have_no_site() {
         );
         m.observe("y", Normal::new(level, 1), models::EFFECTS);
     });
+    let vector_walk = build(|m| {
+        let levels = m.matrix("levels", 2, 4, Constraint::Real);
+        let factor = Matrix::from_diagonal(m.vector("steps", 2, Exponential::new(1)));
+        let steps = MultiNormal::cholesky(levels.block(0..2, 0..3), factor);
+        m.observe("steps", steps, levels.block(0..2, 1..4).into_entries());
+        m.observe("y", Normal::new(levels.into_entries(), 1), models::EFFECTS);
+    });
+    assert!(Hierarchy::of(&vector_walk).is_none());
     assert!(Hierarchy::of(&regression).is_none());
     assert!(Hierarchy::of(&walk).is_none());
 }

@@ -1,5 +1,5 @@
 //! The change of variables for hierarchies.
 
 mod map;
-mod models;
+pub mod models;
 mod runs;

@@ -132,8 +132,76 @@ pub fn spline() -> Model {
     })
 }
 
-pub fn mappable() -> [(&'static str, Model); 10] {
+/// How the correlated effects of each group are stated.
+#[derive(Clone, Copy, Debug)]
+pub enum Spelling {
+    Centred,
+    CentredInTurn,
+    FactorOnTheLeft,
+    FactorOnTheRight,
+}
+
+/// An intercept and a slope for each group, correlated across groups. They are the last coordinates.
+pub fn correlated_lines(groups: usize, spelling: Spelling) -> Model {
+    build(|m| {
+        let spreads = m.vector("spreads", 2, LogNormal::new(0, 0.5));
+        let correlation = m.matrix("correlation", 2, 2, Lkj::cholesky(2, 2));
+        let factor = correlation.scale_rows(spreads);
+        let prior = || MultiNormal::cholesky([0, 0], &factor);
+        let effects = match spelling {
+            Spelling::Centred => m.matrix("effects", 2, groups, prior()),
+            Spelling::CentredInTurn => {
+                let effects = m.matrix("effects", 2, groups, Constraint::Real);
+                (0..groups).for_each(|at| m.observe("effects", prior(), effects.column(at)));
+                effects
+            }
+            Spelling::FactorOnTheLeft => &factor * m.matrix("z", 2, groups, StdNormal::new()),
+            Spelling::FactorOnTheRight => {
+                (m.matrix("z", groups, 2, StdNormal::new()) * factor.transpose()).transpose()
+            }
+        };
+        let group: Vec<usize> = (0..3 * groups).map(|row| row / 3).collect();
+        let x: Expr = (0..3 * groups).map(|row| (row % 3) as f64).collect();
+        let y: Expr = (0..3 * groups).map(|row| EFFECTS[row % 8] / 9.0).collect();
+        let mean = effects.row(0).gather(&group) + effects.row(1).gather(&group) * x;
+        m.observe("y", Normal::new(mean, 0.7), y);
+    })
+}
+
+/// Non-centred by declaration, under data that call for the centred form.
+pub fn offset_schools() -> Model {
+    build(|m| {
+        let (mu, tau) = (m.param("mu", Normal::new(0, 5)), scale(m, "tau"));
+        let declared = Constraint::Affine {
+            offset: mu.clone(),
+            multiplier: tau.clone(),
+        };
+        let theta = m.vector("theta", 8, (Normal::new(mu, tau), declared));
+        m.observe("y", Normal::new(theta, 0.5), EFFECTS);
+    })
+}
+
+pub fn mappable() -> [(&'static str, Model); 17] {
     [
+        ("offset and multiplier", offset_schools()),
+        ("vectors", correlated_lines(4, Spelling::Centred)),
+        (
+            "vectors in turn",
+            correlated_lines(4, Spelling::CentredInTurn),
+        ),
+        (
+            "few columns",
+            correlated_lines(4, Spelling::FactorOnTheLeft),
+        ),
+        (
+            "many columns",
+            correlated_lines(17, Spelling::FactorOnTheLeft),
+        ),
+        ("few rows", correlated_lines(4, Spelling::FactorOnTheRight)),
+        (
+            "many rows",
+            correlated_lines(17, Spelling::FactorOnTheRight),
+        ),
         ("centred schools", centred_schools()),
         ("strong data, non-centred", non_centred_schools(30.0)),
         ("funnel", funnel()),

@@ -80,6 +80,14 @@ impl Ellipsoid {
     }
 
     fn distances(&self, variate: &Expr) -> Result<Distances, ExprError> {
+        if let (Form::Factor, Some(matrix)) = (self.form, self.matrix.unfactored()) {
+            let plain = Self {
+                matrix,
+                form: Form::Plain,
+                ..self.clone()
+            };
+            return plain.distances(variate);
+        }
         let (factor, verdict) = self.factor()?;
         let residuals = self.residuals(variate)?;
         // For a large matrix, a gradient that bypasses the factor costs half as much.
