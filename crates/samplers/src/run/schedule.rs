@@ -148,7 +148,8 @@ pub(super) fn rotate(
     if threads == 1 {
         serve();
     } else {
-        rayon::scope(|scope| {
+        // The calling thread takes turns too, since waking another costs as much as many draws.
+        rayon::in_place_scope(|scope| {
             (1..threads).for_each(|_| scope.spawn(|_| serve()));
             serve();
         });
