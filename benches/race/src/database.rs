@@ -71,7 +71,15 @@ impl Selection {
             self.names.clone()
         };
         let open = |name: String| Posterior::open(&root, name);
-        names.into_iter().map(open).collect()
+        let mut posteriors: Vec<Posterior> = names.into_iter().map(open).collect::<Result<_>>()?;
+        posteriors.retain(|posterior| {
+            let has_data = posterior.archive().is_file();
+            if !has_data {
+                eprintln!("{}: left out, as its data are absent", posterior.name);
+            }
+            has_data
+        });
+        Ok(posteriors)
     }
 }
 
@@ -120,14 +128,18 @@ impl Posterior {
 
     /// The program, and the data unpacked into `folder`.
     pub fn files(&self, folder: &Path) -> Result<Files> {
-        let (model, data) = (&self.description.model_name, &self.description.data_name);
+        let model = &self.description.model_name;
         let files = Files {
             program: self.root.join(format!("models/stan/{model}.stan")),
             data: folder.join("data.json"),
         };
-        let archive = self.root.join(format!("data/data/{data}.json.zip"));
-        fs::write(&files.data, unzip(&archive)?)?;
+        fs::write(&files.data, unzip(&self.archive())?)?;
         Ok(files)
+    }
+
+    fn archive(&self) -> PathBuf {
+        let data = &self.description.data_name;
+        self.root.join(format!("data/data/{data}.json.zip"))
     }
 
     /// The reference draws, if there are any.

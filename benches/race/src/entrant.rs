@@ -173,18 +173,19 @@ impl Job {
     /// Does all that `drawmill sample` does.
     fn work_as_drawmill(&self, channel: &mut Channel) -> Result<()> {
         set_alarm(self.limit);
-        rayon::ThreadPoolBuilder::new().build_global()?;
+        rayon::ThreadPoolBuilder::new()
+            .use_current_thread()
+            .build_global()?;
         let (program, stan) = load_model(&self.files)?;
         let folder = RunFolder::numbered(&self.output, "run")?;
-        let sampling = drawmill::sample(stan.model()).seed(self.seed.into());
-        let fit = sampling.chains(CHAINS).run()?;
         let source = Source {
             name: "model",
             program: Some(program.text()),
             data: Some(stan.data()),
             seconds: 0.0,
         };
-        fit.save_with(folder, source)?;
+        let sampling = drawmill::sample_stan(&stan).seed(self.seed.into());
+        let fit = sampling.chains(CHAINS).save_in(folder, source).run()?;
         black_box(fit.overview().to_string());
         set_alarm(0.0);
 

@@ -8,6 +8,7 @@ mod entrant;
 mod gradient;
 mod install;
 mod nuts;
+mod plot;
 mod posteriors;
 mod process;
 mod report;
@@ -40,6 +41,10 @@ enum Command {
     Gradient,
     /// Effective samples per second on posteriordb, against the best of four rivals
     Posteriors(posteriors::Options),
+    /// How often a default run passes its verdict, and is right, on each posterior with reference draws
+    Reliability(posteriors::Reliability),
+    /// Draw the results of two races on posteriordb
+    Plot(plot::Options),
     /// The processor time to prepare each posterior and to take its gradient, beside stanli's
     Costs(database::Selection),
     /// Effective samples per second on hand-written densities, against nuts-rs
@@ -58,6 +63,8 @@ fn main() -> Result<()> {
     match &arguments.command {
         Command::Gradient => gradient::run(&stanli()?),
         Command::Posteriors(options) => posteriors::run(options, &stanli()?),
+        Command::Reliability(options) => posteriors::reliability(options),
+        Command::Plot(options) => plot::run(options),
         Command::Costs(selection) => costs::run(selection, &stanli()?),
         Command::Densities { seeds } => densities::run(*seeds),
         Command::Worker => process::serve(),

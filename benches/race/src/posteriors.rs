@@ -3,14 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use drawmill_benches::figure;
 
 use crate::database::{Posterior, Selection};
 use crate::entrant::{Entrant, Job};
 use crate::report::Results;
 use crate::score::Answer;
-use crate::standing::{Record, Rules, Standing, Truth};
+use crate::standing::{Record, Rules, Standing, Truth, WRONG};
 use crate::{CHAINS, install};
 
 const RIVALS: [Entrant; 4] = [
@@ -50,7 +50,13 @@ pub fn run(options: &Options, stanli: &Path) -> Result<()> {
             Some(standings) => standings[index].clone(),
             None => Standing::new(&posterior.name, &RIVALS, reference(posterior)?),
         };
-        race(&mut standing, posterior, options, stanli)?;
+        race(
+            &mut standing,
+            posterior,
+            options.rules,
+            reused.is_some(),
+            stanli,
+        )?;
         eprintln!(
             "{}/{} {}: {} ESS/s against {}",
             index + 1,
@@ -67,33 +73,78 @@ pub fn run(options: &Options, stanli: &Path) -> Result<()> {
     Ok(())
 }
 
+#[derive(clap::Args)]
+#[command(mut_arg("seeds", |seeds| seeds.default_value("20")))]
+#[command(mut_arg("limit", |limit| limit.default_value("120")))]
+pub struct Reliability {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    rules: Rules,
+}
+
+/// Runs drawmill alone. Fails if under 19 runs in 20 pass, or if any passes with a wrong answer.
+pub fn reliability(options: &Reliability) -> Result<()> {
+    let (mut tried, mut unreliable) = (0, Vec::new());
+    for posterior in options.selection.posteriors()? {
+        let Some(truth) = reference(&posterior)? else {
+            continue;
+        };
+        let mut standing = Standing::new(&posterior.name, &[], Some(truth));
+        race(
+            &mut standing,
+            &posterior,
+            options.rules,
+            true,
+            Path::new(""),
+        )?;
+        let runs = (1..).zip(&standing.ours.runs);
+        let faults: Vec<(u32, String)> =
+            (runs.filter_map(|(seed, run)| Some((seed, run.complaint()?)))).collect();
+        let (name, seeds) = (posterior.name, options.rules.seeds as usize);
+        println!("{name}: {} of {seeds} right", seeds - faults.len());
+        for (seed, fault) in &faults {
+            println!("  seed {seed}: {fault}");
+        }
+        tried += 1;
+        if 20 * faults.len() > seeds || faults.iter().any(|(_, fault)| fault.starts_with(WRONG)) {
+            unreliable.push(name);
+        }
+    }
+    ensure!(tried > 0, "none of these posteriors has reference draws");
+    println!("{} of {tried} are reliable", tried - unreliable.len());
+    ensure!(
+        unreliable.is_empty(),
+        "unreliable: {}",
+        unreliable.join(", ")
+    );
+    Ok(())
+}
+
 fn race(
     standing: &mut Standing,
     posterior: &Posterior,
-    options: &Options,
+    rules: Rules,
+    only_ours: bool,
     stanli: &Path,
 ) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let files = posterior.files(folder.path())?;
     let compared = standing.truth.as_ref().map(|truth| truth.answer.names());
-    standing.race(
-        options.rules,
-        options.only_ours.is_some(),
-        |entrant, seed, limit| {
-            let output = tempfile::tempdir_in(&folder)?;
-            let job = Job {
-                entrant,
-                files: files.clone(),
-                stanli: stanli.into(),
-                output: output.path().into(),
-                seed,
-                limit,
-                compared: compared.clone().unwrap_or_default(),
-                chains: 0..CHAINS,
-            };
-            job.run()
-        },
-    );
+    standing.race(rules, only_ours, |entrant, seed, limit| {
+        let output = tempfile::tempdir_in(&folder)?;
+        let job = Job {
+            entrant,
+            files: files.clone(),
+            stanli: stanli.into(),
+            output: output.path().into(),
+            seed,
+            limit,
+            compared: compared.clone().unwrap_or_default(),
+            chains: 0..CHAINS,
+        };
+        job.run()
+    });
     Ok(())
 }
 
@@ -106,10 +157,7 @@ fn reference(posterior: &Posterior) -> Result<Option<Truth>> {
 
 /// The standings of these posteriors in an earlier result.
 fn reuse(path: &Path, posteriors: &[Posterior]) -> Result<Vec<Standing>> {
-    let name = path.display();
-    let text = fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?;
-    let earlier: Results = serde_json::from_str(&text)
-        .with_context(|| format!("{name} is not a result of the race"))?;
+    let (name, earlier) = (path.display(), Results::read(path)?);
     let find = |posterior: &Posterior| {
         let mut standings = earlier.standings.iter();
         let standing = standings.find(|standing| standing.name == posterior.name);

@@ -1,5 +1,9 @@
 //! The results of a race, as JSON and as Markdown.
 
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
 use drawmill_benches::{Table, bytes, duration, figure, geometric_mean};
 use drawmill_math::lanes::Instructions;
 use serde::{Deserialize, Serialize};
@@ -30,6 +34,12 @@ impl Results {
             only_ours,
             standings: Vec::new(),
         }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let name = path.display();
+        let text = fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?;
+        serde_json::from_str(&text).with_context(|| format!("{name} is not a result of the race"))
     }
 
     pub fn markdown(&self) -> String {

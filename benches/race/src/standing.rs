@@ -11,6 +11,8 @@ use crate::score::{Answer, Mixing};
 
 /// Every rival keeps this many draws a chain by default.
 const RIVAL_DRAWS: usize = 1000;
+/// How the complaint about a run begins if it passed its verdict and should not have.
+pub const WRONG: &str = "wrong answer";
 /// A rival runs every seed while its best run is within this factor of the leading rival's median.
 const CONTENTION: f64 = 2.0;
 /// One stuck chain ruins a run, so a rival that did not converge gets a second seed if its first
@@ -248,7 +250,7 @@ impl Standing {
             .map(|problem| format!("failed verdict: {problem}"));
         let wrong = self.truth.as_ref().and_then(|Truth { source, answer }| {
             let disagreement = finished.answer.disagreement(answer)?;
-            Some(format!("wrong answer by {source}: {disagreement}"))
+            Some(format!("{WRONG} by {source}: {disagreement}"))
         });
         Outcome::Finished {
             work: finished.work,
