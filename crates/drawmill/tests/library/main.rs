@@ -15,6 +15,7 @@ mod rows;
 mod running;
 mod sensitivity;
 mod starting;
+mod work;
 
 use drawmill::Estimate;
 

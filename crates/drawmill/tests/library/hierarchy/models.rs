@@ -2,6 +2,7 @@
 
 use drawmill::model::Builder;
 use drawmill::prelude::*;
+use drawmill::{Estimate, Fit, sample};
 
 /// The eight schools of Rubin (1981).
 pub const EFFECTS: [f64; 8] = [28.0, 8.0, -3.0, 7.0, -1.0, 1.0, 18.0, 12.0];
@@ -9,6 +10,21 @@ pub const ERRORS: [f64; 8] = [15.0, 10.0, 16.0, 11.0, 9.0, 11.0, 10.0, 18.0];
 
 pub fn build(describe: impl FnOnce(&mut Builder)) -> Model {
     Model::build(describe).unwrap()
+}
+
+/// Whether an estimate is within 4.5 standard errors of the truth.
+pub fn agrees(estimate: Estimate, truth: f64) -> bool {
+    (estimate.estimate - truth).abs() < 4.5 * estimate.mcse
+}
+
+/// Of 20 seeds, 19 must pass the verdict, and none that does may be wrong.
+pub fn assert_right_by_default(model: &Model, is_right: impl Fn(&Fit) -> bool) {
+    let fits = (1..=20).map(|seed| sample(model).seed(seed).run().unwrap());
+    let passed: Vec<Fit> = fits.filter(Fit::passed).collect();
+    assert!(passed.len() >= 19, "{} passed", passed.len());
+    for fit in passed {
+        assert!(is_right(&fit), "seed {}", fit.seed());
+    }
 }
 
 pub fn scale(m: &mut Builder, name: &str) -> Expr {

@@ -4,25 +4,10 @@ use std::ops::ControlFlow;
 
 use drawmill::diagnostics::ProblemKind;
 use drawmill::prelude::*;
+use drawmill::sample;
 use drawmill::samplers::{MetropolisHastings, Proposal, standard_normal};
-use drawmill::{Estimate, Fit, sample};
 
-use super::models::{self, build};
-
-/// Whether an estimate is within 4.5 standard errors of the truth.
-fn agrees(estimate: Estimate, truth: f64) -> bool {
-    (estimate.estimate - truth).abs() < 4.5 * estimate.mcse
-}
-
-/// Of 20 seeds, 19 must pass the verdict, and none that does may be wrong.
-fn assert_right_by_default(model: &Model, is_right: impl Fn(&Fit) -> bool) {
-    let fits = (1..=20).map(|seed| sample(model).seed(seed).run().unwrap());
-    let passed: Vec<Fit> = fits.filter(Fit::passed).collect();
-    assert!(passed.len() >= 19, "{} passed", passed.len());
-    for fit in passed {
-        assert!(is_right(&fit), "seed {}", fit.seed());
-    }
-}
+use super::models::{self, agrees, assert_right_by_default, build};
 
 #[test]
 fn centred_eight_schools_is_right_by_default() {
