@@ -174,3 +174,30 @@ fn laws_with_one_mode_do_not_split() {
         }
     }
 }
+
+/// An even grid of 1000 draws from 0 to 1, whose shortest 950 begin at the draw `start`.
+fn flat(start: usize) -> Chains {
+    let nudge = |at: usize| if at == start { 0.51 } else { 0.5 };
+    vec![
+        (0..1000)
+            .map(|at| (at as f64 + nudge(at)) / 1000.0)
+            .collect(),
+    ]
+}
+
+#[test]
+fn under_a_flat_density_a_set_takes_the_nearer_bound() {
+    assert_eq!(hdi(&flat(10), 0.95, UNIT), [[0.0, 0.9495]]);
+    assert_eq!(hdi(&flat(25), 0.95, UNIT), [[0.0, 0.9495]]);
+    assert_eq!(hdi(&flat(26), 0.95, UNIT), [[0.0505, 1.0]]);
+    assert_eq!(hdi(&flat(40), 0.95, POSITIVE), [[0.0, 0.9495]]);
+}
+
+#[test]
+fn a_set_moves_to_a_bound_within_two_standard_errors() {
+    // Draws are 0.001 apart and count as 400, so eleven of them have the error 0.001 sqrt(27.5).
+    // Twice that is 0.01049, and the move lengthens the set by 0.00051 less the bound.
+    let start = |lower| hdi(&flat(10), 0.95, Bounds::new(lower, f64::INFINITY))[0][0];
+    assert_eq!(start(-0.0099), -0.0099);
+    assert_near(start(-0.0100), 0.01051, 1e-15);
+}

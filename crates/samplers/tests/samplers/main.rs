@@ -2,9 +2,12 @@
 
 mod allocation;
 mod kernels;
+mod metrics;
+mod orbits;
 mod runs;
 mod sample;
 mod stability;
 mod starts;
+mod steps;
 mod targets;
 mod warmup;

@@ -1,6 +1,9 @@
 //! What warm-up chooses, and the draws that follow.
 
-use drawmill_samplers::{Error, Method, MetricKind, Run, Sampler, Settings};
+use drawmill_samplers::{
+    Error, FrozenChain, Hmc, Kernel, Method, MetricKind, Mixture, Nuts, RandomWalk, Run, Sampler,
+    Settings, SplitHmc,
+};
 
 use crate::sample::{SAMPLERS, Sample, seeded, starting_at, using};
 use crate::targets::{
@@ -27,6 +30,39 @@ fn every_kept_draw_is_made_with_the_tuned_step() {
         let sample = Sample::new(&log_gamma(3, 2.0), using(sampler), 200);
         let tuned = sample.tuning.step_size;
         assert_eq!(sample.count(|step| step.step_size == tuned), 800);
+    }
+}
+
+#[test]
+fn kept_draws_are_those_of_a_frozen_chain_with_the_tuned_metric() {
+    let target = autoregression(3, 0.8);
+    for sampler in SAMPLERS {
+        let mut run = Run::new(&target, using(sampler)).unwrap();
+        let start = run.draw(1, &()).unwrap().chains.remove(0).positions;
+        let (tuning, state) = (run.tuning().unwrap(), serde_json::to_value(run.state()));
+        let mut rng = serde_json::from_value(state.unwrap()["chains"][0]["rng"].take()).unwrap();
+        let nuts = Nuts::new(tuning.step_size).unwrap();
+        let kernel: Box<dyn Kernel> = match tuning.method {
+            Method::Metropolis => Box::new(RandomWalk::new(tuning.step_size).unwrap()),
+            Method::Hmc { steps } => Box::new(Hmc::new(tuning.step_size, steps).unwrap()),
+            Method::SplitHmc { steps } => {
+                Box::new(Mixture::new(SplitHmc::new(steps).unwrap(), nuts, 0.1).unwrap())
+            }
+            Method::Nuts | Method::Custom => Box::new(nuts),
+        };
+        let metric = tuning.metric.clone();
+        let mut chain = FrozenChain::new(target.clone(), metric, kernel, &start).unwrap();
+        for _ in 0..3 {
+            for draw in run.draw(400, &()).unwrap().chains[0].positions.chunks(3) {
+                chain.step(&mut rng);
+                // Only the start has been through the metric and back.
+                let mut gaps = draw
+                    .iter()
+                    .zip(chain.position())
+                    .map(|(a, b)| (a - b).abs());
+                assert!(gaps.all(|gap| gap < 1e-9), "{sampler:?} is not frozen");
+            }
+        }
     }
 }
 
