@@ -6,8 +6,8 @@ use crate::frame::{Frame, Ink, marker, path};
 
 /// The space beyond the band or the largest error.
 const HEADROOM: f64 = 1.15;
-/// Dots on more points than this would hide the line.
-const MAX_DOTS: usize = 30;
+/// More would hide the line. Past this, only failures are marked, one for each stretch of points.
+const MAX_MARKERS: usize = 30;
 const PERCENT: f64 = 100.0;
 
 /// The sampled cdf at one exact quantile.
@@ -45,11 +45,16 @@ impl ErrorBand<'_> {
         frame.add(path("zero", &frame.through([[0.0, 0.0], [1.0, 0.0]])));
         let line = frame.through(points().map(|point| [point.probability, PERCENT * point.error]));
         frame.series("Sampled − exact cdf", Ink::Line("sampled"), &line);
-        for point in points() {
-            let passed = (point.allowed[0]..=point.allowed[1]).contains(&point.error);
-            if !passed || self.points.len() <= MAX_DOTS {
-                let y = frame.y.place(PERCENT * point.error);
-                frame.add(marker([frame.x.place(point.probability), y], passed));
+        let stretch = self.points.len().div_ceil(MAX_MARKERS).max(1);
+        for points in self.points.chunks(stretch) {
+            let fails = |at: &&BandPoint| !(at.allowed[0]..=at.allowed[1]).contains(&at.error);
+            let failure = points.iter().find(fails);
+            if let Some(point) = failure.or(points.first().filter(|_| stretch == 1)) {
+                let (x, y) = (
+                    frame.x.place(point.probability),
+                    frame.y.place(PERCENT * point.error),
+                );
+                frame.add(marker([x, y], failure.is_none()));
             }
         }
         let description = format!("The error in the cdf of {}, and its band", self.variable);

@@ -98,6 +98,18 @@ fn only_points_outside_the_band_are_crosses() {
 }
 
 #[test]
+fn among_many_points_crosses_are_thinned_but_a_lone_one_shows() {
+    let mut errors = [0.0; 300];
+    errors[17] = 0.5;
+    errors[100..200].fill(0.5);
+    let plot = band("x", &errors);
+    assert_eq!(
+        [count(&plot, "\"dot\""), count(&plot, "\"cross\"")],
+        [0, 11]
+    );
+}
+
+#[test]
 fn an_error_is_written_and_drawn_in_mcse() {
     let cells = "<td>1.000</td><td>0.950</td><td>0.025</td><td>−2.0</td>";
     // The axis spans 376 pixels from -11 to 11, about 200.
