@@ -16,7 +16,7 @@ OPT_LEVELS = {"drawmill-model": 0, "drawmill-diagnostics": 0, "drawmill-samplers
 
 @dataclass(frozen=True)
 class Wrapped:
-    """A fault that a test in src/planted_faults.rs plants, and that test passes if it is caught."""
+    """A fault that a test in src/planted_faults plants, and that test passes if it is caught."""
 
     number: int
     name: str
@@ -65,6 +65,7 @@ WRAPPED = [
     Wrapped(17, "Chains share a stream", 2, "chains_that_share_a_stream_are_caught"),
     Wrapped(18, "Last data row dropped", 1, "a_dropped_data_row_is_caught"),
     Wrapped(19, "Variance taken for sd", 2, "a_variance_reported_as_an_sd_is_caught"),
+    Wrapped(21, "Constant dropped, in a model", 2, "a_dropped_constant_is_caught_by_the_evidence"),
     Wrapped(22, "Gradient wrong, density right", 2, "a_wrong_gradient_is_caught_by_its_cost"),
     Wrapped(23, "Kernel never moves", 1, "a_kernel_that_returns_its_input_is_caught_and_reported"),
     Wrapped(24, "MCSE from N, not ESS", 2, "an_error_that_ignores_autocorrelation_is_caught"),
@@ -87,6 +88,10 @@ NAN_ENERGY = Test(
 FROZEN_STEP = Test(
     "samplers", "--test=samplers", "warmup::every_kept_draw_is_made_with_the_tuned_step",
     "left == right",
+)
+FROZEN_METRIC = Test(
+    "samplers", "--test=samplers",
+    "warmup::kept_draws_are_those_of_a_frozen_chain_with_the_tuned_metric", "is not frozen",
 )
 DRIFT = Test(
     "diagnostics", "--test=diagnostics", "verdict::a_drift_that_all_chains_share_fails",
@@ -146,11 +151,26 @@ PATCHED = [
         "if to.energy.is_infinite() {",
     ),
     Patched(
-        15, "Adaptation during kept draws", 0, FROZEN_STEP, "run/mod.rs",
+        15, "Step adapts during kept draws", 0, FROZEN_STEP, "run/mod.rs",
         "keep(chain, &tuning.metric, transition);",
         """keep(chain, &tuning.metric, transition);
         let step_size = transition.step_size * libm::exp(0.01 * (transition.accept_stat - 0.8));
         *kernel = Tuning { step_size, ..tuning.clone() }.kernel(max_depth)?;""",
+    ),
+    Patched(
+        15, "Metric adapts during kept draws", 0, FROZEN_METRIC, "run/mod.rs",
+        "let transition = kernel.step(&mut density, &mut chain.point, &mut chain.rng);",
+        """let kept = &chain.pending.positions;
+        let spread = kept.iter().map(|x| x * x).sum::<f64>() / (kept.len() + 1) as f64;
+        let size = tuning.metric.dimension();
+        let metric = &Metric::diagonal(&vec![1.0 + 0.01 * spread; size])?;
+        let workspace = &mut crate::whitened::Workspace::new(size);
+        let mut scaled = crate::whitened::Whitened { density: &mut density, metric, workspace };
+        metric.whiten(&mut chain.point.position);
+        let mut point = Point::new(&mut scaled, &chain.point.position, true)?;
+        let transition = kernel.step(&mut scaled, &mut point, &mut chain.rng);
+        metric.restore(&point.position, &mut chain.point.position);
+        chain.point.evaluate(&mut density, true)?;""",
     ),
     Patched(
         25, "R-hat not split", 4, DRIFT, "draws.rs",
@@ -163,7 +183,7 @@ PATCHED = [
         "self.whole.log_density(&x),",
     ),
     Patched(
-        21, "Constant dropped", 0, DENSITIES, "distributions/univariate/real.rs",
+        21, "Constant dropped, in a density", 0, DENSITIES, "distributions/univariate/real.rs",
         "standardized(x, location, scale).square() - (scale.ln() + LN_SQRT_2PI)",
         "standardized(x, location, scale).square() - scale.ln()",
     ),
@@ -245,28 +265,37 @@ def report(fault: Wrapped | Patched, test: str, caught: bool) -> bool:
     return caught
 
 
-def plant_wrapped(faults: list[Wrapped]) -> int:
-    """Counts the faults that are caught. This shares its build with a plain `cargo test`."""
-    names = [f"planted_faults::{fault.test}" for fault in faults]
+def plant_wrapped(faults: list[Wrapped]) -> set[int]:
+    """The faults that are missed. This shares its build with a plain `cargo test`."""
+    listing = cargo_test(ROOT, ["--lib"], ["--list"]) if faults else ""
+    tests = re.findall(r"^(planted_faults::\w+::(\w+)): test$", listing, re.MULTILINE)
+    paths = {name: path for path, name in tests}
+    names = [paths.get(fault.test, fault.test) for fault in faults]
     output = cargo_test(ROOT, ["--lib"], ["--exact", *names]) if faults else ""
-    return sum(
-        report(fault, fault.test, passed(name, output))
+    return {
+        fault.number
         for fault, name in zip(faults, names, strict=True)
-    )
+        if not report(fault, fault.test, passed(name, output))
+    }
 
 
-def plant_patched(faults: list[Patched]) -> int:
-    """Counts the faults that are caught, by tests that pass without them."""
-    copy_tree()
+def plant_patched(faults: list[Patched]) -> set[int]:
+    """The faults that are missed, by tests that pass without them."""
+    if faults:
+        copy_tree()
     for test in dict.fromkeys(fault.test for fault in faults):
         output = run_in_scratch(test)
         if not passed(test.name, output):
             sys.exit(f"{output}\nerror: {test.name} fails with no fault planted")
-    return sum(report(fault, fault.test.name.split("::")[-1], is_caught(fault)) for fault in faults)
+    return {
+        fault.number
+        for fault in faults
+        if not report(fault, fault.test.name.split("::")[-1], is_caught(fault))
+    }
 
 
 def main() -> int:
-    """Plants the faults that were asked for, and fails unless all are caught."""
+    """Plants the faults that were asked for, and fails unless all are caught in all their forms."""
     known = {fault.number for fault in WRAPPED} | {fault.number for fault in PATCHED}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("numbers", nargs="*", type=int, help="the faults to plant (default: all)")
@@ -276,10 +305,10 @@ def main() -> int:
     patched = [fault for fault in PATCHED if fault.number in numbers]
     for fault in patched:
         require_applicable(fault)
-    caught = plant_wrapped([fault for fault in WRAPPED if fault.number in numbers])
-    caught += plant_patched(patched)
-    print(f"{caught} of {len(numbers)} faults caught")
-    return int(caught < len(numbers))
+    missed = plant_wrapped([fault for fault in WRAPPED if fault.number in numbers])
+    missed |= plant_patched(patched)
+    print(f"{len(numbers - missed)} of {len(numbers)} faults caught")
+    return int(bool(missed))
 
 
 if __name__ == "__main__":

@@ -65,7 +65,7 @@ impl Series {
         for size in SIZES {
             let (target, limit) = (self.build)(size)?;
             let cdf = cdf(&target, limit, size, seeds.random())?;
-            findings.include(Power::of_cdf(&*target.quantities[0].law, &cdf));
+            findings.include(Power::of_cdf(&cdf));
             let gap = |(reading, score): (&Reading, f64)| {
                 (reading.sampled - Normal::STANDARD.cdf(score)).abs()
             };

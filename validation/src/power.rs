@@ -28,9 +28,9 @@ impl Power {
         }
     }
 
-    /// For a check with no moments: the least shift of all draws, in the harder direction, and the
-    /// least stretch about the median, that move one of the readings of their `cdf` far enough.
-    pub(crate) fn of_cdf(law: &dyn Law, cdf: &[Reading]) -> Self {
+    /// For a check with no moments: the least shift of the draws' normal scores, in the harder
+    /// direction, and the least stretch of them, that move a reading of their `cdf` far enough.
+    pub(crate) fn of_cdf(cdf: &[Reading]) -> Self {
         let least = |error: &dyn Fn(f64, f64) -> f64| {
             let errors = cdf.iter().map(|at| error(at.exact, detectable(at)));
             // A change that would take a share out of its range gives NaN or a negative error.
@@ -38,15 +38,14 @@ impl Power {
                 .filter(|&error| error > 0.0)
                 .fold(f64::INFINITY, f64::min)
         };
-        let up = least(&|share, change| law.quantile(share) - law.quantile(share - change));
-        let down = least(&|share, change| law.quantile(share + change) - law.quantile(share));
-        let median = law.median();
+        let score = |share: f64| Normal::STANDARD.quantile(share);
+        let up = least(&|share, change| score(share) - score(share - change));
+        let down = least(&|share, change| score(share + change) - score(share));
         let stretch = least(&|share, change| {
-            let inner = share + change.copysign(0.5 - share);
-            (law.quantile(share) - median) / (law.quantile(inner) - median) - 1.0
+            score(share) / score(share + change.copysign(0.5 - share)) - 1.0
         });
         Self {
-            mean: up.max(down) / law.sd(),
+            mean: up.max(down),
             variance: (1.0 + stretch).powi(2) - 1.0,
         }
     }
@@ -68,21 +67,20 @@ pub(crate) fn detectable(reading: &Reading) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use drawmill::exact::Beta;
-
     use super::*;
 
     #[test]
     fn a_cdf_detects_the_shift_and_the_stretch_that_move_it_by_its_tolerance() {
-        let reading = |exact: f64, tolerance: f64| Reading {
-            exact,
-            standard_error: 0.0,
-            ..Reading::within("", exact, [exact - tolerance, exact + tolerance])
+        let reading = |from: f64, to: f64| {
+            let [exact, moved] = [from, to].map(|score| Normal::STANDARD.cdf(score));
+            Reading {
+                exact,
+                standard_error: 0.0,
+                ..Reading::within("", exact, [2.0 * exact - moved, moved])
+            }
         };
-        let cdf = [reading(0.1, 0.08), reading(0.5, 0.02), reading(0.6, 0.3)];
-        let power = Power::of_cdf(&Beta::new(1.0, 1.0).unwrap(), &cdf);
-        // A uniform law, shifted by 0.02 or stretched so that 0.18 lands on 0.1.
-        assert!((power.mean - 0.02 * 12f64.sqrt()).abs() < 1e-9, "{power}");
+        let power = Power::of_cdf(&[reading(-2.0, -1.6), reading(0.0, 0.02), reading(0.3, 1.0)]);
+        assert!((power.mean - 0.02).abs() < 1e-9, "{power}");
         assert!((power.variance - 0.5625).abs() < 1e-9, "{power}");
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Formatter};
 
+use drawmill::diagnostics::text::columns;
+
 use crate::kernels::DEFAULT;
 use crate::level::MAX_COMPARISONS;
 use crate::targets::{Starts, TARGETS};
@@ -147,12 +149,12 @@ impl Report {
                     .map(str::to_owned)
                     .collect(),
             ];
-            let columns: Vec<Vec<&Reading>> = checks.iter().map(|check| answers(check)).collect();
-            for (at, reading) in columns[0].iter().enumerate() {
-                let exact = show(reading, reading.exact);
-                let sampled = columns
+            let readings: Vec<Vec<&Reading>> = checks.iter().map(|check| answers(check)).collect();
+            for (at, reading) in readings[0].iter().enumerate() {
+                let exact = show(reading, reading.exact, 1);
+                let sampled = readings
                     .iter()
-                    .map(|column| show(reading, column[at].sampled));
+                    .map(|column| show(reading, column[at].sampled, 1));
                 rows.push(
                     [reading.label.clone(), exact]
                         .into_iter()
@@ -282,38 +284,35 @@ fn cell(check: &Check) -> String {
     }
 }
 
+/// Each fault of `check`, under a line that says where it is.
 pub(crate) fn failures(check: &Check) -> Vec<String> {
     let subject = check.analysis.unwrap_or(&check.sampler);
     let place = format!("layer {}, {subject} on {}", check.layer as u8, check.target);
+    let placed = |fault| format!("{place}\n    {fault}");
+    faults(check).into_iter().map(placed).collect()
+}
+
+/// Why `check` could not be made, or else the first wrong reading of each comparison that failed.
+pub(crate) fn faults(check: &Check) -> Vec<String> {
     let describe = |comparison: &Comparison| {
-        let reading = comparison
-            .readings
-            .iter()
-            .find(|reading| !reading.passed())?;
-        let quantity = comparison
-            .quantity
-            .as_ref()
+        let reading = comparison.readings.iter().find(|found| !found.passed())?;
+        let quantity = (comparison.quantity.as_ref())
             .filter(|_| check.analysis.is_none())
             .map_or_else(String::new, |name| format!("{name}: "));
         let [sampled, least, greatest] = [reading.sampled, reading.allowed[0], reading.allowed[1]]
-            .map(|value| show(reading, value));
+            .map(|value| show(reading, value, 2));
+        let label = &reading.label;
         Some(format!(
-            "{place}\n    {quantity}{} is {sampled}, outside {least} to {greatest}",
-            reading.label
+            "{quantity}{label} is {sampled}, outside {least} to {greatest}"
         ))
     };
-    let error = check
-        .error
-        .iter()
-        .map(|error| format!("{place}\n    {error}"));
-    error
-        .chain(check.comparisons.iter().filter_map(describe))
-        .collect()
+    let comparisons = check.comparisons.iter().filter_map(describe);
+    check.error.clone().into_iter().chain(comparisons).collect()
 }
 
-/// `value` to the first digit of the reading's standard error, or else to four decimals.
-pub(crate) fn show(reading: &Reading, value: f64) -> String {
-    let place = -reading.standard_error.log10().floor();
+/// `value` to as many `digits` of the reading's standard error, or else to four decimals.
+fn show(reading: &Reading, value: f64, digits: u8) -> String {
+    let place = f64::from(digits - 1) - reading.standard_error.log10().floor();
     format!(
         "{value:.*}",
         if place.is_finite() { place as usize } else { 4 }
@@ -327,18 +326,8 @@ pub(crate) fn two_digits(value: f64) -> String {
     )
 }
 
-/// The first column is aligned left and the others right. Rows may be shorter than the first.
 fn write_table(f: &mut Formatter, rows: &[Vec<String>]) -> fmt::Result {
-    let width = |at: usize| {
-        let cells = rows.iter().filter_map(|row| row.get(at));
-        cells.map(|cell| cell.chars().count()).max().unwrap_or(0)
-    };
-    for row in rows {
-        write!(f, "  {:<1$}", row[0], width(0))?;
-        for (at, cell) in row.iter().enumerate().skip(1) {
-            write!(f, "  {cell:>0$}", width(at))?;
-        }
-        writeln!(f)?;
-    }
-    Ok(())
+    columns(rows)
+        .lines()
+        .try_for_each(|line| writeln!(f, "  {line}"))
 }

@@ -108,7 +108,7 @@ impl Answers<'_> {
             add("coverage", self.coverage()?);
             power
         } else {
-            Power::of_cdf(&*self.quantity.law, &cdf)
+            Power::of_cdf(&cdf)
         };
         findings.include(power);
         findings.marginals.push(self.marginal(&cdf));

@@ -32,7 +32,7 @@ fn rewrite_chains(fitted: &mut Fitted, rewrite: impl Fn(&mut Vec<f64>)) {
 }
 
 #[test]
-fn a_dropped_data_row_is_caught() {
+fn a_dropped_data_row_moves_every_answer() {
     let short = normal_normal(&MEASUREMENTS[..4]).unwrap();
     let fit = |seed| Fitted::new(&short.model, &short, Sampler::Auto, seed);
     let expected = ["quantiles", "hdi", "cdf", "mean", "variance", "coverage"];

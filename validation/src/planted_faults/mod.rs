@@ -3,6 +3,7 @@
 //! Each fault wraps or replaces a part of the engine through its public interfaces. Those that lie
 //! deeper are patches in `planted_faults.py`, which also runs these tests by name.
 
+mod estimates;
 mod false_alarms;
 mod fits;
 mod kernels;
