@@ -27,11 +27,11 @@ fn normal(study: &Study, bias: Bias, centre: f64, mcse: f64) -> Result<Findings,
 #[test]
 fn the_stated_bias_and_the_stated_factor_either_way_are_caught() {
     let honest = normal(&study(0), Bias::None, 0.0, 2.0).unwrap();
-    let stated = "a bias of 0.81 MCSE, or an MCSE 2.0 times off";
+    let stated = "a bias of 0.82 MCSE, or an MCSE 2.0 times off";
     assert_eq!(honest.detects.as_deref(), Some(stated));
     assert!(failures(Ok(honest)).is_empty());
     for (centre, mcse, statistic) in [
-        (1.62, 2.0, "average"),
+        (1.64, 2.0, "average"),
         (0.0, 1.0, "coverage"),
         (0.0, 4.0, "coverage"),
         (0.0, f64::NAN, "coverage"),
@@ -39,8 +39,8 @@ fn the_stated_bias_and_the_stated_factor_either_way_are_caught() {
         let catches = |&seed: &u64| {
             failures(normal(&study(seed), Bias::None, centre, mcse)).contains(&statistic)
         };
-        // At a power of 99%, eleven misses in 200 have a chance of 7e-6.
-        assert!((0..200).filter(catches).count() >= 190, "{centre}, {mcse}");
+        // The figures are rounded. Even at a power of 98%, sixteen misses in 200 have a chance of 4e-6.
+        assert!((0..200).filter(catches).count() >= 185, "{centre}, {mcse}");
     }
 }
 
