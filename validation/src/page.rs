@@ -130,10 +130,10 @@ impl Section<'_> {
             .partition(|check| check.layer == Layer::ExactStarts);
         vec![
             Html::text(&self.title).inside_with("a", &[("href", &link)]),
+            self.outcome(),
             Html::text(self.checks.len()),
             variance_power(&starts),
             variance_power(&fits),
-            self.outcome(),
         ]
     }
 
@@ -149,10 +149,10 @@ impl Section<'_> {
 fn overview(sections: &[Section]) -> Html {
     let titles = [
         "Target",
+        "Result",
         "Checks",
         "Exact starts detect",
         "Whole fits detect",
-        "Result",
     ];
     let note = "The percentages are the errors in a variance that are caught 99 times in 100, from \
                 the strongest check to the weakest. Estimates and alarms state their own.";
