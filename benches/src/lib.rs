@@ -24,6 +24,8 @@ pub fn is_selected(name: &str) -> bool {
 #[doc = include_str!("../../docs/files.md")]
 #[doc = include_str!("../../docs/evidence.md")]
 #[doc = include_str!("../../docs/long-runs.md")]
+#[doc = include_str!("../../docs/scale.md")]
+#[doc = include_str!("../../docs/clusters.md")]
 #[doc = include_str!("../../docs/calibration.md")]
 #[doc = include_str!("../../docs/prediction.md")]
 #[doc = include_str!("../../docs/loo.md")]

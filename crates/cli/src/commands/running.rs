@@ -44,7 +44,9 @@ pub struct Running {
 impl Running {
     /// The threads start while the program is read, and serve the saving as well as the chains.
     pub fn start_threads(&self) -> Result<(), Failure> {
-        let threads = self.threads.map_or(0, usize::from);
+        let threads = self
+            .threads
+            .map_or_else(crate::cluster::default_threads, usize::from);
         Ok(rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
             .use_current_thread()

@@ -149,6 +149,7 @@ impl Subject {
 pub fn open(paths: &[PathBuf]) -> Result<SavedFit, Failure> {
     let fit = match paths {
         [path] => SavedFit::open(path)?,
+        paths if paths.iter().any(SavedFit::is_run) => SavedFit::from_runs(paths)?,
         paths => SavedFit::from_chains(paths)?,
     };
     fit.notes().iter().for_each(note);

@@ -14,12 +14,13 @@ Examples:
   drawmill summary runs/model-1 --level 0.9
   drawmill summary runs/model-1 --prob 'effect[Oslo] == max(effect)'
   drawmill summary runs/model-1 --odds 'beta < -0.1 versus beta > 0.1'
+  drawmill summary runs/model-1 runs/model-2
   drawmill summary output_1.csv output_2.csv output_3.csv output_4.csv";
 
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A run folder, or one Stan CSV file for each chain
+    /// A run folder, several of one model with different seeds, or one Stan CSV file for each chain
     #[arg(value_name = "DIR | CHAIN.csv", required = true)]
     paths: Vec<PathBuf>,
     #[command(flatten)]

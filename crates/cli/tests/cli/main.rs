@@ -2,6 +2,7 @@
 
 mod calibrate;
 mod cluster;
+mod combining;
 mod evidence;
 mod examples;
 mod limits;

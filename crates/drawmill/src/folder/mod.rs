@@ -1,5 +1,6 @@
 //! Saves a run to a folder as it goes or afterwards, and opens saved draws again.
 
+mod combine;
 mod keeper;
 mod open;
 mod reopened;

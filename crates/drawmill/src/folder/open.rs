@@ -14,9 +14,9 @@ use crate::{Error, Model, Overview, Posterior};
 /// Draws that were read from files. It answers all that a [`Posterior`] does.
 #[derive(Clone, Debug)]
 pub struct SavedFit {
-    posterior: Posterior,
-    complete: bool,
-    notes: Vec<String>,
+    pub(super) posterior: Posterior,
+    pub(super) complete: bool,
+    pub(super) notes: Vec<String>,
 }
 
 impl SavedFit {
@@ -43,7 +43,7 @@ impl SavedFit {
     /// Reads Stan CSV files with one chain in each, whichever sampler wrote them.
     pub fn from_chains(paths: &[impl AsRef<Path> + Sync]) -> Result<Self, Error> {
         if let Some(folder) = paths.iter().map(AsRef::as_ref).find(|path| path.is_dir()) {
-            let cause = "this is a folder; give one run folder, or one CSV file for each chain";
+            let cause = "this is a folder; give run folders alone, or one CSV file for each chain";
             return Err(malformed(folder, cause).into());
         }
         Self::new(formats::read_chains(paths)?, None, None)
@@ -158,7 +158,7 @@ impl Deref for SavedFit {
     }
 }
 
-fn malformed(path: &Path, cause: impl Into<String>) -> FileError {
+pub(super) fn malformed(path: &Path, cause: impl Into<String>) -> FileError {
     FileError::Malformed {
         path: path.to_owned(),
         line: None,

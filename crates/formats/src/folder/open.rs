@@ -153,6 +153,23 @@ impl<R: DeserializeOwned> SavedRun<R> {
         Ok(data)
     }
 
+    /// Whether `other` holds the same data.
+    pub fn has_data_of(&self, other: &Self) -> Result<bool, FileError> {
+        let (mine, theirs) = (&self.manifest, &other.manifest);
+        if mine.data_labels != theirs.data_labels {
+            return Ok(false);
+        }
+        if let [Some(left), Some(right)] = [mine, theirs].map(|run| run.checksums.get(DATA)) {
+            return Ok(left == right);
+        }
+        let text = |run: &Self| {
+            let path = run.path.join(DATA);
+            let read = path.exists().then(|| fs::read(&path));
+            read.transpose().map_err(FileError::reading(&path))
+        };
+        Ok(text(self)? == text(other)?)
+    }
+
     /// The first `draws` unconstrained draws of a chain, counted from 0, one draw after another.
     pub fn unconstrained(&self, chain: usize, draws: usize) -> Result<Vec<f64>, FileError> {
         let path = ChainFiles::new(&self.path, chain).positions();
