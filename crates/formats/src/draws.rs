@@ -139,7 +139,8 @@ impl Chain<'_> {
         }
     }
 
-    pub(crate) fn truncate(&mut self, draws: usize) {
+    /// Keeps only the first `draws` draws.
+    pub fn truncate(&mut self, draws: usize) {
         if self.draws() > draws {
             let columns = (self.columns.iter_mut()).chain(self.statistics.iter_mut().flatten());
             columns.for_each(|column| column.to_mut().truncate(draws));

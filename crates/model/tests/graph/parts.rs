@@ -101,8 +101,10 @@ fn bits(executor: &mut Executor, dimension: usize) -> Vec<u64> {
     result.iter().map(|value| value.to_bits()).collect()
 }
 
+type Message = Vec<u8>;
+
 /// One process's ends of the channels to and from each other one.
-struct Channels(Vec<(Sender<Vec<u8>>, Receiver<Vec<u8>>)>);
+struct Channels(Vec<(Sender<Message>, Receiver<Message>)>);
 
 // SAFETY: channels keep messages whole and in order, and all ends are in this process.
 unsafe impl Link for Channels {
