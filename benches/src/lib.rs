@@ -20,6 +20,7 @@ pub fn is_selected(name: &str) -> bool {
 /// The repository's pages, whose examples run as tests. They lie outside every published package.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/tutorial.md")]
 #[doc = include_str!("../../docs/models.md")]
 #[doc = include_str!("../../docs/files.md")]
 #[doc = include_str!("../../docs/evidence.md")]

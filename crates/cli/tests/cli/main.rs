@@ -16,3 +16,4 @@ mod sample;
 mod saved;
 mod streams;
 mod support;
+mod tutorial;

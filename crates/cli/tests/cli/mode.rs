@@ -1,14 +1,8 @@
 //! The `mode`, `sensitivity` and `exact` commands on the worked examples.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::*;
-
-#[track_caller]
-fn assert_close(found: &Value, exact: f64) {
-    let error = found.as_f64().unwrap() - exact;
-    assert!(error.abs() < 1e-8 * exact.abs(), "{found}, not {exact}");
-}
 
 #[test]
 fn the_mle_of_a_regression_is_least_squares() {

@@ -122,3 +122,10 @@ pub fn assert_within_error(estimate: &Value, error: &Value, exact: f64) {
         "{estimate} ± {error} is not {exact}"
     );
 }
+
+/// For a figure that has no Monte Carlo error.
+#[track_caller]
+pub fn assert_close(found: &Value, exact: f64) {
+    let error = found.as_f64().unwrap() - exact;
+    assert!(error.abs() < 1e-8 * exact.abs(), "{found}, not {exact}");
+}

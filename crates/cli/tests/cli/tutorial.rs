@@ -44,7 +44,11 @@ const SLOPE: f64 = 0.541359257874;
 #[test]
 fn every_command_of_the_tutorial_finds_the_exact_answer() {
     let (desk, commands) = (Desk::new(), commands());
-    assert_eq!(commands.len(), STEPS.len(), "each needs a step: {commands:#?}");
+    assert_eq!(
+        commands.len(),
+        STEPS.len(),
+        "each needs a step: {commands:#?}"
+    );
     for (command, &(start, code, check)) in commands.iter().zip(STEPS) {
         assert!(command.starts_with(start), "`{command}` is not `{start}`");
         println!("drawmill {command}");
