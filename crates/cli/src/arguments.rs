@@ -11,6 +11,8 @@ Examples:
   drawmill demo
   drawmill sample model.stan --data data.csv
   drawmill summary runs/model-1 --prob 'beta > 0'
+  drawmill evidence runs/model-1 --null beta=0
+  drawmill report runs/model-1
   drawmill export runs/model-1 --zarr fit.zarr
 
 Exit codes:
@@ -41,28 +43,28 @@ pub enum Command {
     Resume(commands::resume::Arguments),
     /// Summarise a saved run, or CmdStan's CSV files
     Summary(commands::summary::Arguments),
-    /// Find the posterior mode and the MLE, with their normal approximations
-    Mode(commands::mode::Arguments),
-    /// Estimate marginal likelihoods, and weigh models or a point null against each other
-    Evidence(commands::evidence::Arguments),
-    /// Estimate how well models predict each observation from the others, and rank them
-    Loo(commands::loo::Arguments),
-    /// Write one HTML page on a fit: its verdict, summary and plots
-    Report(commands::report::Arguments),
-    /// Show how the answer moves with the prior
-    Sensitivity(commands::sensitivity::Arguments),
-    /// Give the closed-form analysis of a proportion or a normal mean
-    Exact(commands::exact::Arguments),
-    /// Evaluate the log density and its gradient at one point
-    LogDensity(commands::log_density::Arguments),
     /// Write a saved run for ArviZ or for R's posterior package
     Export(commands::export::Arguments),
     /// Draw new data from the posterior or the prior, and compare them with the observed
     Predict(commands::predict::Arguments),
-    /// Check the samplers against exact posteriors
-    Validate(commands::validate::Arguments),
+    /// Estimate marginal likelihoods, and weigh models or a point null against each other
+    Evidence(commands::evidence::Arguments),
+    /// Estimate how well models predict each observation from the others, and rank them
+    Loo(commands::loo::Arguments),
+    /// Find the posterior mode and the MLE, with their normal approximations
+    Mode(commands::mode::Arguments),
+    /// Show how the answer moves with the prior
+    Sensitivity(commands::sensitivity::Arguments),
+    /// Write one HTML page on a fit: its verdict, summary and plots
+    Report(commands::report::Arguments),
+    /// Give the closed-form analysis of a proportion or a normal mean
+    Exact(commands::exact::Arguments),
+    /// Evaluate the log density and its gradient at one point
+    LogDensity(commands::log_density::Arguments),
     /// Check that fits of a Stan program recover parameters simulated from its prior
     Calibrate(commands::calibrate::Arguments),
+    /// Check the samplers against exact posteriors
+    Validate(commands::validate::Arguments),
 }
 
 #[derive(Debug, Args)]
