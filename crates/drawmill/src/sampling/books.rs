@@ -12,7 +12,7 @@ use super::record::{Recorder, Tally};
 use super::stopping::{Length, Stopping};
 use crate::folder::{Keeper, Standing, State, unfinished};
 use crate::stored::most_held;
-use crate::{Error, Posterior};
+use crate::{Error, Model, Posterior};
 
 /// The part of a checkpoint that the sampler knows nothing of. A new field needs a default.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -82,7 +82,15 @@ impl Books {
         }
     }
 
+    /// Fails once the program has halted. What the chains did since then must never be saved, or a
+    /// resumed run would go on past the error.
+    pub fn check_running(&self) -> Result<(), Error> {
+        let model = self.recorder.posterior.provenance.model.get();
+        Ok(model.map_or(Ok(()), Model::check_running)?)
+    }
+
     fn checkpoint(&mut self, launch: &Launch) -> Result<(), Error> {
+        self.check_running()?;
         let tuning = launch.run.tuning();
         self.clock.charge(match tuning {
             None => |seconds| &mut seconds.warmup,

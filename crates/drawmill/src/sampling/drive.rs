@@ -50,6 +50,7 @@ impl Session<'_> {
         }
         loop {
             complete = complete && self.draw(observer)? == Outcome::Complete;
+            self.books.check_running()?;
             let gathered = self.books.gather(&self.launch)?;
             let posterior = gathered.as_ref().unwrap_or(&self.books.recorder.posterior);
             let (stopping, drawn) = (&mut self.books.stopping, self.launch.run.drawn());

@@ -1,5 +1,7 @@
 //! Folders that are not as their run left them.
 
+use std::time::Duration;
+
 use ciborium::Value;
 use drawmill::{SavedFit, resume};
 
@@ -98,6 +100,37 @@ fn a_folder_has_one_writer() {
     assert_refused(go_on(&path), "being written by another process");
     assert_refused(start(&schools()).save_to(&path).run(), "never overwritten");
     assert!(first.run().unwrap().is_complete());
+}
+
+#[test]
+fn a_fatal_error_is_met_again_by_a_resumed_run() {
+    let text = "parameters { real x; } model { x ~ std_normal(); }
+                generated quantities { real y = x; if (x > 1.5) fatal_error(\"too far\"); }";
+    let program = Program::from_text("fatal.stan", text).unwrap();
+    let start = || start(&program.posterior(&Data::new(), 0).unwrap()).warmup(20);
+    let (_parent, path) = scratch();
+    assert_refused(
+        start().checkpoint_every(Duration::MAX).save_to(&path).run(),
+        "too far",
+    );
+    assert!(!path.exists());
+    assert_refused(
+        start()
+            .checkpoint_every(Duration::ZERO)
+            .save_to(&path)
+            .run(),
+        "too far",
+    );
+    assert_refused(go_on(&path), "too far");
+    let saved = SavedFit::open(&path).unwrap();
+    assert!(
+        saved
+            .chains("y")
+            .unwrap()
+            .concat()
+            .iter()
+            .all(|&y| y <= 1.5)
+    );
 }
 
 /// Each way to spoil one part of `value`. Of a list, only the first entry is looked into.
