@@ -14,6 +14,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,6 +54,7 @@ class Run:
     zarr: Path
     table: Path
     summary: dict[str, dict[str, Any]]
+    draws: int
 
 
 def output_of(*command: str | Path) -> str:
@@ -59,35 +62,73 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def make_run(binary: Path, sampler: str, scratch: Path) -> Run:
-    """Samples shapes.stan and exports the draws."""
-    folder, zarr, table = (scratch / name for name in ("run", "run.zarr", "run.csv"))
+def sample(binary: Path, options: str, folder: Path) -> subprocess.Popen[str]:
+    """Starts to sample shapes.stan."""
     inputs = [HERE / "shapes.stan", "--data", HERE / "shapes.csv", "--output", folder]
-    settings = f"--chains {CHAINS} --draws {DRAWS} --sampler {sampler} --seed 1 --json"
+    settings = f"--chains {CHAINS} --seed 1 --json {options}"
     command = [str(binary), "sample", *map(str, inputs), *settings.split()]
-    sampled = subprocess.run(command, check=False, stdout=subprocess.PIPE, text=True)
-    # Metropolis needs more draws for a verdict, but its files must open all the same.
-    if sampled.returncode != 3 or sampler != "metropolis":
-        sampled.check_returncode()
+    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+
+
+def answer_of(process: subprocess.Popen[str], *codes: int) -> Any:
+    """The JSON of a command that must exit with one of the codes."""
+    output, _ = process.communicate()
+    if process.returncode not in codes:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return json.loads(output)
+
+
+def hamiltonian(binary: Path, folder: Path) -> Any:
+    """A run with the default sampler."""
+    return answer_of(sample(binary, f"--draws {DRAWS}", folder), 0)
+
+
+def metropolis(binary: Path, folder: Path) -> Any:
+    """It needs more draws for a verdict, but its files must open all the same."""
+    return answer_of(sample(binary, f"--draws {DRAWS} --sampler metropolis", folder), 0, 3)
+
+
+def interrupted(binary: Path, folder: Path) -> Any:
+    """A run that gets SIGTERM after some checkpoints."""
+    process = sample(binary, "--draws 10000000 --checkpoint-every 0.001", folder)
+    manifest = folder / "run.json"
+    while process.poll() is None and not (
+        manifest.exists() and json.loads(manifest.read_bytes())["draws"] >= DRAWS
+    ):
+        time.sleep(0.001)
+    process.terminate()
+    return answer_of(process, 130)
+
+
+def extended(binary: Path, folder: Path) -> Any:
+    """A short run that is made longer."""
+    answer_of(sample(binary, "--draws 9", folder), 3)
+    return json.loads(output_of(binary, "resume", folder, "--draws", str(DRAWS), "--json"))
+
+
+def make_run(binary: Path, fill: Callable[[Path, Path], Any], scratch: Path) -> Run:
+    """Fills a run folder and exports the draws."""
+    folder, zarr, table = (scratch / name for name in ("run", "run.zarr", "run.csv"))
+    answer = fill(binary, folder)
     output_of(binary, "export", folder, "--zarr", zarr)
     output_of(binary, "export", folder, "--table", table)
-    rows = json.loads(sampled.stdout)["variables"]
-    return Run(folder, zarr, table, {row["name"]: row for row in rows})
+    rows = {row["name"]: row for row in answer["variables"]}
+    return Run(folder, zarr, table, rows, answer["draws"])
 
 
-def assert_near(draws: ArrayLike, expected: ArrayLike) -> None:
+def assert_near(run: Run, draws: ArrayLike, expected: ArrayLike) -> None:
     """Every draw has the expected shape, and each element its own value."""
-    assert_equal(np.shape(draws), (CHAINS, DRAWS, *np.shape(expected)))
+    assert_equal(np.shape(draws), (CHAINS, run.draws, *np.shape(expected)))
     assert_allclose(np.asarray(draws), np.broadcast_to(expected, np.shape(draws)), atol=NOISE)
 
 
 def check_variables(run: Run, variables: dict[str, Any]) -> None:
     """Checks arrays of shape (chain, draw, ...) against the model and the summary."""
-    assert_near(variables["m"], MATRIX)
-    assert_near(variables["cube"], CUBE)
-    assert_near(variables["level"], [1, 2, 3])
-    assert_near(variables["y_rep"], Y)
-    assert_near(variables["extreme"], [np.inf, -np.inf, np.nan])
+    assert_near(run, variables["m"], MATRIX)
+    assert_near(run, variables["cube"], CUBE)
+    assert_near(run, variables["level"], [1, 2, 3])
+    assert_near(run, variables["y_rep"], Y)
+    assert_near(run, variables["extreme"], [np.inf, -np.inf, np.nan])
     for i, j in np.ndindex(MATRIX.shape):
         printed = run.summary[f"m[{i + 1},{j + 1}]"]["mean"]
         assert_allclose(np.mean(variables["m"][:, :, i, j]), printed, rtol=1e-13)
@@ -104,7 +145,7 @@ def open_in_cmdstanpy(run: Run) -> cmdstanpy.CmdStanMCMC:
 def by_chain(fit: cmdstanpy.CmdStanMCMC) -> dict[str, Any]:
     """cmdstanpy puts the chains end to end."""
     return {
-        name: draws.reshape(CHAINS, DRAWS, *draws.shape[1:])
+        name: draws.reshape(CHAINS, -1, *draws.shape[1:])
         for name, draws in fit.stan_variables().items()
     }
 
@@ -112,7 +153,7 @@ def by_chain(fit: cmdstanpy.CmdStanMCMC) -> dict[str, Any]:
 def check_cmdstanpy(run: Run) -> None:
     """cmdstanpy finds the chains, the sampler's columns and every variable."""
     fit = open_in_cmdstanpy(run)
-    assert_equal((fit.chains, fit.num_draws_sampling), (CHAINS, DRAWS))
+    assert_equal((fit.chains, fit.num_draws_sampling), (CHAINS, run.draws))
     assert_equal(list(fit.method_variables()), list(STATISTICS.values()))
     check_variables(run, by_chain(fit))
 
@@ -149,23 +190,23 @@ def check_r(run: Run) -> None:
     rows = list(csv.DictReader(output_of(rscript, HERE / "posterior.R", run.table).splitlines()))
     assert_equal(len(rows), MATRIX.size)
     for row in rows:
-        assert_equal((int(row["chains"]), int(row["draws"])), (CHAINS, DRAWS))
+        assert_equal((int(row["chains"]), int(row["draws"])), (CHAINS, run.draws))
         for statistic in ("mean", "sd", "ess_bulk", "ess_tail", "rhat"):
             printed = run.summary[row["variable"]][statistic]
             assert_allclose(float(row[statistic]), printed, rtol=1e-8, err_msg=statistic)
 
 
 def main() -> None:
-    """Runs every check on a Hamiltonian run and on a Metropolis run."""
+    """Runs every check on each kind of run."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="the drawmill command to check")
     binary = parser.parse_args().binary.resolve()
-    for sampler in ("auto", "metropolis"):
+    for fill in (hamiltonian, metropolis, interrupted, extended):
         with tempfile.TemporaryDirectory() as scratch:
-            run = make_run(binary, sampler, Path(scratch))
+            run = make_run(binary, fill, Path(scratch))
             for check in (check_cmdstanpy, check_arviz, check_r):
                 check(run)
-                print(f"ok  {check.__name__} ({sampler})")
+                print(f"ok  {check.__name__} ({fill.__name__})")
 
 
 if __name__ == "__main__":
