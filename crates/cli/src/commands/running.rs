@@ -84,7 +84,7 @@ impl Running {
         if is_unfinished {
             note(format_args!(
                 "to go on with this run: drawmill resume {}",
-                folder.display()
+                quoted(folder)
             ));
         }
         Ok(result?)
@@ -104,6 +104,18 @@ impl Running {
             sampling = sampling.checkpoint_every(interval);
         }
         sampling
+    }
+}
+
+/// The path as one word of a shell's command.
+fn quoted(path: &Path) -> String {
+    let text = path.display().to_string();
+    match text
+        .chars()
+        .all(|c| c.is_alphanumeric() || "/._-".contains(c))
+    {
+        true => text,
+        false => format!("'{}'", text.replace('\'', r"'\''")),
     }
 }
 

@@ -70,17 +70,17 @@ pub(crate) struct Keeper {
 }
 
 impl Keeper {
-    /// Saves all that it takes to start the run. `outline` has its variables and its provenance.
+    /// Saves all that it takes to start the run. `posterior` has its variables and its provenance.
     pub fn begin(
         folder: RunFolder,
         source: Source,
-        (outline, dimension): (&Posterior, usize),
+        (posterior, dimension): (&Posterior, usize),
         request: &Request,
         interval: Duration,
     ) -> Result<Self, Error> {
-        let stan = outline.provenance.stan.get();
+        let stan = posterior.provenance.stan.get();
         let record = Record {
-            supports: outline.supports.clone(),
+            supports: posterior.supports.clone(),
             dropped_rows: source.data.map_or(0, BoundData::dropped_rows),
             data_seed: stan.map(|stan| stan.seed()),
             program_name: stan.map(|stan| stan.program().path().display().to_string()),
@@ -90,7 +90,7 @@ impl Keeper {
             model: source.name,
             seed: request.settings.seed,
             dimension,
-            table: outline.outline(),
+            table: posterior.outline(),
             csv_variables: request.csv_variables.as_deref(),
             program: source.program,
             data: source.data,

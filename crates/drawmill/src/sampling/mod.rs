@@ -260,7 +260,7 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
     }
 
     /// The variables that a draw will have, with no chains.
-    fn outline(&self) -> Posterior {
+    fn empty_posterior(&self) -> Posterior {
         let model = self.provenance.model.get();
         model.map_or_else(|| variables::of_density(&self.density), variables::of_model)
     }

@@ -88,7 +88,7 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
     pub fn event(&self, text: &str) -> Result<Event, EventError> {
         match &self.destination {
             Destination::Reopened(reopened, _) => Event::parse(text, &reopened.saved.outline()),
-            _ => Event::parse(text, self.outline().outline()),
+            _ => Event::parse(text, self.empty_posterior().outline()),
         }
     }
 }

@@ -81,7 +81,7 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
         let request = reopened.request.clone();
         request.length.validate()?;
         self.check_settings(&request.settings)?;
-        reopened.check_layout(self.outline().outline(), self.density.dimension())?;
+        reopened.check_layout(self.empty_posterior().outline(), self.density.dimension())?;
         let mut state: Option<State> = reopened.writer.read_checkpoint()?;
         let ledger = state.as_mut().and_then(|state| state.ledger.take());
         let mut launch = self.relaunch(state, &request.settings)?;
@@ -121,17 +121,17 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
         has_folder: bool,
         began: Instant,
     ) -> Result<Session<'a>, Error> {
-        let mut outline = self.outline();
-        if outline.outline().width() == 0 {
+        let mut posterior = self.empty_posterior();
+        if posterior.outline().width() == 0 {
             return Err(Error::EmptyModel);
         }
         request.length = self.length.unwrap_or(request.length);
         if let Some(names) = &self.csv_variables {
-            request.csv_variables = chosen(names, outline.outline())?;
+            request.csv_variables = chosen(names, posterior.outline())?;
         }
-        outline.provenance = std::mem::take(&mut self.provenance);
-        outline.provenance.seed = Some(request.settings.seed);
-        let recorder = Recorder::new(outline, self.density.dimension(), &request.settings);
+        posterior.provenance = std::mem::take(&mut self.provenance);
+        posterior.provenance.seed = Some(request.settings.seed);
+        let recorder = Recorder::new(posterior, self.density.dimension(), &request.settings);
         let size = (request.settings.chains, recorder.numbers_per_draw());
         let books = Books {
             stopping: Stopping::new(request.length, size, has_folder)?,
