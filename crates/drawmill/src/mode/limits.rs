@@ -25,6 +25,11 @@ const NARROW: [f64; 2] = [1e-13, 1e-100];
 const NEAR_PEAK: f64 = 1e3;
 /// The scale that made it so narrow has a logarithm beyond this, and is itself wider than the second.
 const COLLAPSED: (f64, f64) = (10.0, 1e-6);
+/// So many of those are tried, the furthest out first, by the heights at these distances back.
+const MAX_SUSPECTS: usize = 8;
+const LOOKS_BACK: [f64; 3] = [3.0, 5.0, 7.0];
+/// The two rises between those heights exceed this, and agree to within this share.
+const STEADY: f64 = 0.25;
 /// A slope of the first number, at a logarithm beyond the second, is a pole that rounding has cut off.
 const CUT_OFF: (f64, f64) = (1e-3, 30.0);
 
@@ -104,7 +109,7 @@ impl Climber {
     }
 
     /// The coordinate along which the density has been seen to grow without limit.
-    pub(super) fn pole(&self) -> Option<usize> {
+    pub(super) fn pole(&mut self) -> Option<usize> {
         let (position, free) = (&self.here.position, self.free());
         let is_far = |&at: &usize| {
             let far = FAR[usize::from(!self.surface.axes[at].is_constrained())];
@@ -118,11 +123,22 @@ impl Climber {
         let has_collapsed = |&at: &usize| {
             (COLLAPSED.0..UNDERFLOW).contains(&self.depth(at)) && self.scales[at] > COLLAPSED.1
         };
-        free.iter().copied().find(is_far).or_else(|| {
-            free.iter().copied().find(is_narrow)?;
-            let collapsed = free.iter().copied().filter(has_collapsed);
-            collapsed.max_by(|&a, &b| self.depth(a).total_cmp(&self.depth(b)))
-        })
+        if let Some(at) = free.iter().copied().find(is_far) {
+            return Some(at);
+        }
+        free.iter().copied().find(is_narrow)?;
+        let mut collapsed: Vec<usize> = free.iter().copied().filter(has_collapsed).collect();
+        collapsed.sort_by(|&a, &b| self.depth(b).total_cmp(&self.depth(a)));
+        (collapsed.into_iter().take(MAX_SUSPECTS)).find(|&at| self.rises_steadily(at))
+    }
+
+    /// Whether the height has been rising in proportion to this coordinate, as that of a power does.
+    fn rises_steadily(&mut self, at: usize) -> bool {
+        let here = self.here.position[at];
+        let [near, middle, far] =
+            LOOKS_BACK.map(|back| self.with([(at, here - back * here.signum())]).height);
+        let (later, earlier) = (near - middle, middle - far);
+        later > STEADY && (later - earlier).abs() < STEADY * later
     }
 
     /// The same for an ascent that has stopped while its slope still points far outwards.

@@ -174,6 +174,15 @@ impl<'a> Content<'a> {
         })
     }
 
+    /// The first `count` of the ranked columns, in the model's order if none of them falls short.
+    fn worst(&self, count: usize) -> Vec<usize> {
+        let mut columns: Vec<usize> = self.ranked.iter().copied().take(count).collect();
+        if self.summary.verdict.passed() {
+            columns.sort_unstable();
+        }
+        columns
+    }
+
     fn chains(&self, column: usize) -> Vec<&[f64]> {
         let chains = self.table.chains.iter();
         chains.map(|chain| &*chain.columns[column]).collect()

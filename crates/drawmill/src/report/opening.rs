@@ -37,7 +37,7 @@ impl Content<'_> {
             .notes
             .iter()
             .map(|own| note(&format!("Note: {own}")));
-        let misfit = (misfits > 0).then(|| {
+        let misfit = (misfits > 0 && verdict.passed()).then(|| {
             let link = Html::text("predictive check").inside_with("a", &[("href", "#predictive")]);
             let rest = " finds features of the data that the model does not reproduce.";
             (Html::text("The ") + link + Html::text(rest)).inside("p")
@@ -79,8 +79,8 @@ impl Content<'_> {
                     ),
                 };
                 note(
-                    "Any parameters that fall short come first, and then the worst entries of each variable.",
-                ) + self.table(self.ranked.iter().copied().take(first))
+                    "These are the rows with the worst R-hat or ESS of each variable; any that fall short come first.",
+                ) + self.table(self.worst(first).into_iter())
                     + (prose(&title).inside("summary") + self.table(0..folded)).inside("details")
             }
         };

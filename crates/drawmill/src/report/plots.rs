@@ -24,11 +24,8 @@ const LOG_SPAN: f64 = 8.0;
 
 impl Content<'_> {
     pub(super) fn densities(&self) -> Option<Section> {
-        let mut columns: Vec<usize> = self.ranked.iter().copied().take(MAX_SCALARS).collect();
+        let columns = self.worst(MAX_SCALARS);
         let is_whole = columns.len() == self.ranked.len();
-        if self.summary.verdict.passed() {
-            columns.sort_unstable();
-        }
         if columns.is_empty() || self.summary.draws == 0 {
             return None;
         }
@@ -53,7 +50,7 @@ impl Content<'_> {
             );
         }
         text += &match &prior {
-            Ok(_) => String::new(),
+            Ok(_) => " A vague prior lies along the axis.".into(),
             Err(Error::Lacks(_)) => {
                 " No prior is drawn, since these draws came with no model.".into()
             }
@@ -73,7 +70,10 @@ impl Content<'_> {
         let (row, chains) = (&self.summary.variables[column], self.chains(column));
         let (variable, divergences) = (title(row), &self.divergences[..]);
         let ([_, mean, _, sd, .., bulk, _, rhat], falls_short) = Table::cells(row);
-        let facts = format!("mean {mean} · sd {sd} · R-hat {rhat} · bulk ESS {bulk}");
+        let facts = [("mean", mean), ("sd", sd), ("R-hat", rhat), ("ESS", bulk)];
+        let facts = facts
+            .map(|(name, value)| format!("{name}\u{a0}{value}"))
+            .join(" · ");
         let mark =
             Html::text(if falls_short { "! falls short" } else { "" }).styled("span", "fail");
         let heading =
@@ -84,7 +84,7 @@ impl Content<'_> {
         // Separate modes are each narrower than the whole.
         let in_pieces = (row.hdi.len() > 1).then(|| row.hdi.iter().map(|[from, to]| to - from));
         let spread = in_pieces.map_or(f64::INFINITY, |lengths| lengths.sum::<f64>() / 4.0);
-        let grid = sample.grid(row.is_integer);
+        let grid = sample.grid(row.is_integer).covering(&row.hdi);
         let prior = prior.and_then(|prior| Sample::new(&prior.chains(&row.name).ok()?));
         let density = Density {
             variable,

@@ -44,6 +44,9 @@ impl Content<'_> {
         checks.truncate(MAX_OUTCOMES);
         let mut text =
             "If the model suits the data, they look like data that it replicates.".to_owned();
+        if !self.summary.verdict.passed() {
+            text += " These replicates come from draws that failed their verdict.";
+        }
         if all > MAX_OUTCOMES {
             text +=
                 &format!(" These are {MAX_OUTCOMES} of {all} outcomes, those with findings first.");
@@ -125,7 +128,10 @@ fn findings(check: &PredictiveCheck) -> Html {
             own.name.clone(),
             show(own.observed),
             format!("{} to {}", show(low), show(high)),
-            format!("{:.2}", own.tail.estimate),
+            match own.tail.mcse > 0.0 {
+                true => format!("{:.2}", own.tail),
+                false => format!("{:.2}", own.tail.estimate),
+            },
         ];
         cells.map(Html::text).to_vec()
     };

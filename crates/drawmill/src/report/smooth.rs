@@ -95,7 +95,7 @@ impl Sample {
                 .iter()
                 .map(|&image| self.kernel_sum(image, width))
                 .sum();
-            f64::from(least <= at && at <= greatest) * sum / (count * width)
+            f64::from((least - spacing..=greatest + spacing).contains(&at)) * sum / (count * width)
         };
         let points = (0..POINTS).map(|point| (low + point as f64 * spacing).min(high));
         points.map(|at| [at, density(at)]).collect()
@@ -141,6 +141,14 @@ impl Sample {
 }
 
 impl Grid {
+    /// The same with room for all of a credible set, which may end on a bound that no draw reached.
+    pub fn covering(mut self, set: &[[f64; 2]]) -> Self {
+        for [from, to] in set {
+            self.range = [self.range[0].min(*from), self.range[1].max(*to)];
+        }
+        self
+    }
+
     /// A credible set as it is shaded: a whole number takes its whole step.
     pub fn widen(self, [from, to]: [f64; 2]) -> [f64; 2] {
         let margin = 0.5 * f64::from(self.is_counted);

@@ -186,6 +186,20 @@ fn an_unbounded_density_names_its_parameter() {
 }
 
 #[test]
+fn a_likelihood_of_probabilities_is_never_called_unbounded() {
+    // The starts come from the funnel of `spread`, and the slope then separates the outcomes.
+    let model = stan(
+        "transformed data { array[6] int y = {0, 1, 1, 0, 1, 0}; }
+         parameters { real mu; real<lower=0> spread; vector[6] ability; real<lower=0> slope; }
+         model { ability ~ normal(mu, spread); slope ~ lognormal(0, 1);
+                 y ~ bernoulli_logit(slope * (ability - mu)); }",
+    );
+    assert_none(&mode(&model).unwrap(), Outcome::Unbounded, &["spread"]);
+    let found = mle(&model).unwrap();
+    assert!(!found.is_found() && found.log_density <= 0.0, "{found}");
+}
+
+#[test]
 fn a_pole_is_found_behind_a_valley() {
     let model = stan(&format!(
         "{SCHOOLS} parameters {{ real mu; real<lower=0> tau; vector[8] theta; }}
