@@ -119,6 +119,15 @@ impl Arguments {
             _ => Err("`--vary` takes one program or run"),
         };
         let (program, data) = self.source(path.map_err(|cause| Error::Setting(cause.into()))?)?;
+        let mut names = self
+            .vary
+            .iter()
+            .filter_map(|own| own.0[0].split('=').next());
+        if let Some(name) = names.find(|name| !program.declares_data(name)) {
+            let cause =
+                format!("`--vary` takes a variable of the data block, and `{name}` is none");
+            return Err(Error::Setting(cause).into());
+        }
         let prior = |at: usize| {
             let assignments: Vec<&str> = self.vary.iter().map(|own| &*own.0[at]).collect();
             let mut data = data.clone();

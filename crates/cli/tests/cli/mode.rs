@@ -109,6 +109,7 @@ fn sensitivity_refuses_questions_that_it_cannot_answer() {
         ))
     };
     run("--vary a=1,2 --vary b=1,2,3").refuses(&["as many values"]);
+    run("--vary successes=4,5").refuses(&["do not observe the same data"]);
     run("--vary a=1").refuses(&["two values or more"]);
     run("--vary c=1,2").refuses(&["`c`"]);
     run("--vary a=1,2 --prob 'thta < 1'").refuses(&["theta"]);

@@ -4,7 +4,7 @@ mod bridge;
 mod comparison;
 mod estimator;
 mod null;
-mod outcomes;
+pub(crate) mod outcomes;
 mod proposal;
 mod regions;
 mod training;

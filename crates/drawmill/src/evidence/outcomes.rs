@@ -6,7 +6,7 @@ use drawmill_model::Term;
 
 /// A digest of the values that a likelihood states, in any order.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Outcomes {
+pub(crate) struct Outcomes {
     /// How many are counts or categories, and how many are continuous.
     counts: [usize; 2],
     digest: u64,
@@ -14,7 +14,7 @@ pub(super) struct Outcomes {
     unstated: usize,
 }
 
-pub(super) enum Agreement {
+pub(crate) enum Agreement {
     Same,
     Unknown,
     /// They differ, as these words say.

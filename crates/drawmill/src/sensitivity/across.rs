@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Quantity, pile};
+use crate::evidence::outcomes::{Agreement, Outcomes};
 use crate::{Error, Event, Evidence, Fit, Posterior, Probability, null_model};
 
 /// Prepares to compare the posteriors under several priors, each with a name. A prior is a [`Model`]
@@ -182,7 +183,7 @@ impl ComparingPriors<'_> {
     ///
     /// # Errors
     ///
-    /// There are fewer than two priors, a question does not suit one of the models, or a fit cannot
+    /// There are fewer than two priors, their data differ, a question does not suit one of the models, or a fit cannot
     /// start. An improper prior is no error: it has no evidence.
     pub fn run(self) -> Result<PriorComparison, Error> {
         self.check()?;
@@ -226,7 +227,28 @@ impl ComparingPriors<'_> {
                 (self.null.iter()).try_for_each(|null| null_model(model, null).map(drop))?;
             }
         }
-        Ok(())
+        self.check_data()
+    }
+
+    /// Refuses models that are seen to observe different data, since their priors would get the blame.
+    fn check_data(&self) -> Result<(), Error> {
+        let mut known = self.priors.iter().filter_map(|(name, prior)| {
+            let model = match prior {
+                Candidate::Model(model) => model,
+                Candidate::Draws(draws) => draws.model().ok()?,
+            };
+            Some((name, Outcomes::of(&model.split().ok()?.likelihood)))
+        });
+        let Some((first, outcomes)) = known.next() else {
+            return Ok(());
+        };
+        known.try_for_each(|(name, others)| match outcomes.compare(&others) {
+            Agreement::Different(how) => Err(Error::Setting(format!(
+                "`{first}` and `{name}` do not observe the same data ({how}); vary only what the \
+                 prior uses"
+            ))),
+            Agreement::Same | Agreement::Unknown => Ok(()),
+        })
     }
 
     fn under(&self, name: &str, draws: &Posterior) -> Result<UnderPrior, Error> {
