@@ -70,3 +70,39 @@ fn only_linear_predictors_are_taken_to_have_one_mode() {
     }
     assert!(!two_modes(0.0).density().has_one_mode());
 }
+
+/// A linear hierarchy whose mean is as likely to be near -1.5 as near 1.5.
+fn hierarchy_with_two_means() -> Model {
+    build(|m| {
+        let x = m.param("x", Constraint::Real);
+        let bump = |centre: f64| -0.5 * ((&x - centre) / 0.1).square();
+        m.log_prior("modes", bump(-1.5).ln_add_exp(bump(1.5)));
+        let tau = m.param("tau", LogNormal::new(0, 1));
+        let theta = m.vector("theta", 4, Normal::new(&x, tau));
+        m.observe("y", Normal::new(theta, 3), [-2.0, -1.0, 1.0, 2.0]);
+    })
+}
+
+#[test]
+fn chains_stay_spread_over_the_modes_of_a_hierarchys_prior() {
+    let model = hierarchy_with_two_means();
+    assert!(!model.density().has_one_mode());
+    let counts = chains_above_zero(&model);
+    let spread = counts.iter().filter(|&&count| 0 < count && count < 4);
+    assert!(spread.count() >= 10, "{counts:?}");
+}
+
+#[test]
+fn a_prior_on_a_square_or_with_heavy_tails_may_add_a_mode() {
+    let squared = build(|m| {
+        let x = m.param("x", Constraint::Real);
+        m.observe("square", Normal::new(2, 0.2), x.square());
+        m.observe("y", Normal::new(x, 3), 0.5);
+    });
+    let heavy = build(|m| {
+        let x = m.param("x", Cauchy::new(0, 0.01));
+        m.observe("y", Normal::new(x, 1), 4.0);
+    });
+    assert!(!squared.density().has_one_mode());
+    assert!(!heavy.density().has_one_mode());
+}

@@ -1,6 +1,6 @@
 //! Telling a generalised linear model, whose posterior has no minor modes to be lost in.
 
-use super::{Model, Parts, Role, Term};
+use super::{Model, Parts, Role, Term, TermKind};
 use crate::Expr;
 use crate::expr::{Kind, Op};
 use crate::graph::Listing;
@@ -26,10 +26,36 @@ const FAMILIES: [&str; 16] = [
     "poisson_log",
 ];
 
+/// The priors whose tails are too light to keep a mode of their own against the data.
+const LIGHT_PRIORS: [&str; 7] = [
+    "double_exponential",
+    "logistic",
+    "multi_normal",
+    "multi_normal_cholesky",
+    "normal",
+    "std_normal",
+    "uniform",
+];
+
+/// The further priors that a scale or a correlation may have.
+const FACTOR_PRIORS: [&str; 11] = [
+    "beta",
+    "cauchy",
+    "exponential",
+    "gamma",
+    "inv_gamma",
+    "inv_wishart",
+    "lkj_corr",
+    "lkj_corr_cholesky",
+    "lognormal",
+    "student_t",
+    "wishart",
+];
+
 /// How a value depends on the parameters, from the most special way to the least.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Form {
-    /// Through sums and products of scales and correlations, if at all. Multiplying effects by such
+    /// Through sums, products and roots of scales and correlations, if at all. Multiplying effects by such
     /// a factor only gives their non-centred form.
     Factor,
     Linear,
@@ -37,28 +63,40 @@ enum Form {
 }
 
 impl Model {
-    /// Whether each likelihood term states one of the [`FAMILIES`], of linear predictors.
+    /// Whether each likelihood term states one of the [`FAMILIES`], of linear predictors, and each
+    /// prior term a plain distribution of linear values. Any other prior could have several modes.
     pub(crate) fn is_generalised_linear(&self) -> bool {
         *(self.0.is_linear).get_or_init(|| has_linear_predictors(self.parts()))
     }
 }
 
 fn has_linear_predictors(parts: &Parts) -> bool {
-    let is_likelihood = |term: &&Term| term.role != Role::Prior && !term.log_density.is_constant();
-    let mut arguments = Vec::new();
-    for term in parts.terms.iter().filter(is_likelihood) {
-        match term.statement.as_ref().map(|one| &one.distribution) {
-            Some(family) if FAMILIES.contains(&family.name()) => {
-                arguments.extend(family.arguments().iter().map(unlinked));
-            }
+    let matters = |term: &&Term| {
+        let is_check = term.role == Role::Prior && term.kind == TermKind::Guard;
+        !is_check && !term.log_density.is_constant()
+    };
+    // Each value, and the widest form that it may have.
+    let mut limits = Vec::new();
+    for term in parts.terms.iter().filter(matters) {
+        let Some(statement) = &term.statement else {
+            return false;
+        };
+        let name = statement.distribution.name();
+        let widest = match term.role {
+            Role::Prior if LIGHT_PRIORS.contains(&name) => Form::Linear,
+            Role::Prior if FACTOR_PRIORS.contains(&name) => Form::Factor,
+            Role::Likelihood | Role::Unclear(_) if FAMILIES.contains(&name) => Form::Linear,
             _ => return false,
-        }
+        };
+        limits.push((statement.variate.clone(), widest));
+        let arguments = statement.distribution.arguments();
+        limits.extend(arguments.iter().map(|one| (unlinked(one), Form::Linear)));
     }
     let mut listing = Listing::default();
     let values: Vec<usize> = (parts.parameters.iter())
         .map(|parameter| listing.add(&parameter.value))
         .collect();
-    let roots: Vec<usize> = arguments.iter().map(|one| listing.add(one)).collect();
+    let roots: Vec<usize> = limits.iter().map(|(one, _)| listing.add(one)).collect();
     let mut forms: Vec<Option<Form>> = vec![None; listing.lines.len()];
     for (line, parameter) in values.into_iter().zip(&parts.parameters) {
         let is_factor = parameter.layout.lower >= Some(0.0) || parameter.constraint.rank() == 2;
@@ -72,7 +110,7 @@ fn has_linear_predictors(parts: &Parts) -> bool {
         let arguments = line.argument_lines().filter_map(|at| forms[at]);
         forms[index] = forms[index].or(Some(form(line.expr, arguments)));
     }
-    (roots.into_iter()).all(|root| forms[root] != Some(Form::Other))
+    (roots.into_iter().zip(&limits)).all(|(root, (_, widest))| forms[root] <= Some(*widest))
 }
 
 /// What an argument is a link function of, or else itself.
@@ -92,6 +130,7 @@ fn form(expr: &Expr, arguments: impl Iterator<Item = Form> + Clone) -> Form {
     match expr.kind() {
         Some(Kind::Map(Op::Add | Op::Sub | Op::Neg)) => widest,
         Some(Kind::Map(Op::Div)) if expr.arguments()[1].is_constant() => widest,
+        Some(Kind::Map(Op::Sqrt)) if widest == Form::Factor => widest,
         Some(Kind::Map(Op::Mul)) => product,
         Some(Kind::Operation(_)) if product_sizes(expr).is_some() => product,
         Some(Kind::Map(_) | Kind::Operation(_)) => Form::Other,
