@@ -164,6 +164,8 @@ def check_arviz(run: Run) -> None:
     groups = ("posterior", "posterior_predictive", "log_likelihood")
     variables = {name: array.values for g in groups for name, array in tree[g].data_vars.items()}
     check_variables(run, variables)
+    # The export adds replicates of the outcome, which the CSV files do not hold.
+    assert_near(run, variables.pop("y"), Y)
     assert_equal(variables, by_chain(fit))
     for name, column in STATISTICS.items():
         assert_array_equal(tree["sample_stats"][name], fit.method_variables()[column].T)
@@ -174,7 +176,7 @@ def check_arviz(run: Run) -> None:
     assert_equal(posterior["cube"].dtype, np.int64)
     assert_equal(tree["sample_stats"]["diverging"].dtype, np.bool_)
     assert_equal(list(tree["log_likelihood"].data_vars), ["log_lik"])
-    assert_equal(list(tree["posterior_predictive"].data_vars), ["y_rep"])
+    assert_equal(sorted(tree["posterior_predictive"].data_vars), ["y", "y_rep"])
     assert_array_equal(data["X"], np.add.outer([10, 20, 30, 40], [1, 2]))
     assert_equal((data["J"].item(), list(data["city"].values)), (3, Y))
     ess = arviz.ess(tree, var_names="m")["m"].sel(m_dim_0=2, m_dim_1=1)
