@@ -192,11 +192,12 @@ impl Compared<'_> {
             for (shares, &level) in shares.iter_mut().zip(levels) {
                 for (share, left_out) in shares.iter_mut().zip(counts.iter().chain([&[0; 3]])) {
                     let rest = [0, 1, 2].map(|kind| (all[kind] - left_out[kind]) as f64);
-                    *share += inside(rest, level) / self.columns.len() as f64;
+                    *share += inside(rest, level);
                 }
             }
         }
         let coverage = |(shares, &level): (&[f64; BATCHES + 1], &f64)| {
+            let shares = shares.map(|sum| sum / self.columns.len() as f64);
             let share = Estimate {
                 estimate: shares[BATCHES],
                 mcse: (moment(&shares[..BATCHES], 2) * (BATCHES - 1) as f64).sqrt(),

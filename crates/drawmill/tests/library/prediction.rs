@@ -236,6 +236,18 @@ fn a_lagged_outcome_is_predicted_one_step_ahead_and_says_so() {
 }
 
 #[test]
+fn an_outcome_that_a_loop_transforms_is_no_predictor() {
+    let text = "data { int N; vector[N] y; }
+        transformed data { vector[N] ly; for (n in 1:N) ly[n] = log(y[n]); }
+        parameters { real b; }
+        model { b ~ normal(2, 1e-9); for (n in 1:N) ly[n] ~ normal(b, 1e-9); }";
+    let stan = bind(text, &data("y=[1,2]"));
+    let prediction = predict_prior_stan(&stan).draws(10).run().unwrap();
+    assert_eq!(first_draw(&prediction, "ly"), [2.0, 2.0]);
+    assert_eq!(prediction.notes(), [""; 0]);
+}
+
+#[test]
 fn a_draw_that_fails_fails_the_verdict() {
     let prediction = of_ten_rows("", "y ~ normal(0, x - b);", "").unwrap();
     let verdict = prediction.verdict().to_string();

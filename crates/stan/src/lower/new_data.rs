@@ -40,8 +40,7 @@ impl Posterior {
     pub fn with_new_data(&self, new: &Data) -> Result<NewData, Error> {
         let unit = self.program().unit();
         let rows = new_rows(self, new).map_err(|error| error.with_source(&unit.source))?;
-        let absent: Vec<_> =
-            (usages(&unit.tree).filter(|(name, _)| !rows.is_given(name))).collect();
+        let absent: Vec<_> = (usages(unit).filter(|(name, _)| !rows.is_given(name))).collect();
         // A likelihood with no sampler is not drawn from, so it matters not how it reads its outcomes.
         let is_drawn = || self.model().observations().is_ok();
         let is_needed =

@@ -109,7 +109,7 @@ impl<'p> Evaluator<'p> {
     pub(super) fn observations(&self) -> Result<Vec<Observation>, ModelError> {
         let observer = self.observer.as_ref().expect("the run has been observing");
         let mut observations = observer.claims.observations(&self.terms)?;
-        let both = usages(&self.unit.tree).filter(|(_, it)| it.is_stated && it.is_predictor);
+        let both = usages(self.unit).filter(|(_, it)| it.is_stated && it.is_predictor);
         let given: Arc<[String]> = both.map(|(name, _)| name).collect();
         (observations.iter_mut()).for_each(|it| it.given = given.clone());
         Ok(observations)

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::Unit;
 use super::builtin::SIZE_QUERIES;
 use super::prepare::declarations;
 use super::roles::distribution_of;
@@ -32,14 +33,14 @@ pub struct Usage {
 }
 
 /// Each variable of the data block by name.
-pub fn usages(program: &Program) -> impl Iterator<Item = (String, Usage)> {
-    let usage = |slot: Slot| {
-        (
-            program.variables[slot].name.clone(),
-            Usage::of(program, slot),
-        )
-    };
-    declarations(&program.data).map(move |it| usage(it.slot))
+pub fn usages(unit: &Unit) -> impl Iterator<Item = (String, Usage)> {
+    declarations(&unit.tree.data).map(move |declaration| {
+        let (slot, observed) = (declaration.slot, &unit.roles.observed);
+        let mut usage = Usage::of(&unit.tree, slot);
+        // The length of a loop that transforms an outcome is no outcome itself.
+        usage.is_stated &= observed.iter().any(|it| it.0 == slot);
+        (unit.tree.variables[slot].name.clone(), usage)
+    })
 }
 
 impl Usage {
