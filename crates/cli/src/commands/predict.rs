@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use drawmill::formats::export_table;
+use drawmill::formats::{FileError, export_table};
 use drawmill::{Data, Event};
 
 use super::questions::Questions;
@@ -44,6 +44,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
+    if let Some(path) = arguments.output.as_ref().filter(|path| path.exists()) {
+        return Err(FileError::Exists(path.clone()).into());
+    }
     let (subject, questions) = (arguments.subjects.one()?, &arguments.questions);
     let (stan, new) = (subject.stan()?, read_new(&arguments.new)?);
     let mut predicting = match arguments.prior {
@@ -79,7 +82,10 @@ fn read_new(sources: &[PathBuf]) -> Result<Data, Failure> {
     for source in sources {
         let is_value = |text: &&str| text.contains('=') && !Path::new(text).exists();
         match source.to_str().filter(is_value) {
-            Some(assignment) => data.assign(assignment)?,
+            Some(assignment) => data.assign(assignment).map_err(|mut error| {
+                error.place.source = error.place.source.replacen("--set", "--new", 1);
+                error
+            })?,
             None => data.read(source)?,
         };
     }

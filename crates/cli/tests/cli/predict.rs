@@ -41,6 +41,10 @@ fn a_saved_run_is_checked_predicts_new_rows_and_exports_its_replicates() {
         desk.read("draws.csv")
             .starts_with(".chain,.iteration,.draw,wage[1],wage[2]\n")
     );
+    let one_row = desk.json("predict run --new educ=16");
+    assert_eq!(one_row["entries"].as_array().unwrap().len(), 1);
+    desk.run("predict run --new educ=high")
+        .refuses(&["--new educ=high"]);
     desk.run("predict run --prior").refuses(&["proper"]);
 
     desk.run("export run --zarr fit.zarr").exits(0);

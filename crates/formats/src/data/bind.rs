@@ -36,6 +36,14 @@ pub(super) fn bind(
     for (declaration, supplier) in declarations.iter().zip(suppliers) {
         let (array, origin) = match supplier {
             None => continue,
+            Some(Supplier::Given { array, .. }) if original.is_some() => {
+                // A lone number for a list is one new row.
+                let is_row = array.shape().is_empty() && declaration.sizes.len() == 1;
+                let row = is_row.then(|| Array::from(&array.values()[..]));
+                let origin = Origin::Given(super::rows::SOURCE.into());
+                (binding.bound).set(&declaration.name, row.unwrap_or(array.clone()), origin);
+                continue;
+            }
             Some(Supplier::Given { source, array }) => (array, Origin::Given(source.to_owned())),
             Some(Supplier::Json { source, array }) => (array, Origin::Json(source.to_owned())),
             Some(Supplier::Table { table, fields }) => {
