@@ -50,7 +50,8 @@ impl Ascent {
     }
 }
 
-struct Counted<'a>(&'a mut dyn LogDensity, u32);
+/// A density, and how often it has been evaluated.
+pub(super) struct Counted<'a>(pub &'a mut dyn LogDensity, pub u32);
 
 impl LogDensity for Counted<'_> {
     fn dimension(&self) -> usize {

@@ -1,11 +1,12 @@
 //! Setting up a run, in new coordinates if the model is a hierarchy that gains by them.
 
 use drawmill_diagnostics::{ProblemKind, Verdict};
-use drawmill_model::{Hierarchy, HierarchyMap, LogDensity, MappedDensity};
+use drawmill_model::{Hierarchy, HierarchyMap, MappedDensity};
 use drawmill_samplers::{Observer, Outcome, Phase, Point, Progress, Run, Settings};
 use serde::{Deserialize, Serialize};
 
 use super::ascents::Ascent;
+use super::starts::Starts;
 use crate::Error;
 use crate::provenance::Purpose;
 
@@ -146,27 +147,25 @@ impl<'a> Launch<'a> {
     }
 
     /// The `points` in mapped coordinates, if a chain can stand at each.
-    ///
-    /// A climb in the model's own often ends deep in a funnel, which takes hundreds of iterations to
-    /// leave. So if there is no other mode to lose, the chains are scattered about the map's peak.
     fn starts(
         &mut self,
         points: &[Point],
         density: &mut MappedDensity,
     ) -> Option<Vec<Vec<Option<f64>>>> {
-        let is_afresh = self.run.settings().starts.is_empty() && density.has_one_mode();
-        let mut generator = Purpose::HierarchyMap.generator(self.run.settings().seed);
+        let settings = self.run.settings();
+        let mut generator = Purpose::HierarchyMap.generator(settings.seed);
         generator.jump();
+        let mut starts = Starts::new(density, generator);
         let start = |point: &Point| {
-            let reached = density.map(&point.position)?;
-            let scattered = is_afresh.then(|| density.scattered(&reached, &mut generator));
-            let position = scattered.into_iter().chain([reached]).find(|position| {
-                self.approach.evaluations += 1;
-                Point::new(density, position, true).is_ok_and(|point| point.is_finite())
-            })?;
-            Some(position.into_iter().map(Some).collect())
+            let position = match settings.starts.is_empty() {
+                true => starts.after(&point.position),
+                false => starts.at(&point.position),
+            };
+            Some(position?.into_iter().map(Some).collect())
         };
-        points.iter().map(start).collect()
+        let chosen = points.iter().map(start).collect();
+        self.approach.evaluations += starts.evaluations;
+        chosen
     }
 
     /// Names the funnel, if divergences gather at an extreme of the scale of some effects.

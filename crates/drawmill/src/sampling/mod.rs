@@ -9,6 +9,7 @@ mod launch;
 mod record;
 mod saving;
 mod setup;
+mod starts;
 mod stopping;
 mod variables;
 

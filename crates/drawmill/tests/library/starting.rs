@@ -106,3 +106,18 @@ fn a_prior_on_a_square_or_with_heavy_tails_may_add_a_mode() {
     assert!(!squared.density().has_one_mode());
     assert!(!heavy.density().has_one_mode());
 }
+
+#[test]
+fn chains_stay_spread_over_the_modes_of_a_product_of_scales() {
+    let model = build(|m| {
+        let a = m.param("a", LogNormal::new(0, 1));
+        m.derived("x", &a - 1.1);
+        m.observe("curve", Normal::new(a.square() - 2.2 * &a, 0.02), -0.85);
+        let tau = m.param("tau", LogNormal::new(0, 1));
+        let theta = m.vector("theta", 4, Normal::new(0, tau));
+        m.observe("y", Normal::new(theta, 3), [-2.0, -1.0, 1.0, 2.0]);
+    });
+    let counts = chains_above_zero(&model);
+    let spread = counts.iter().filter(|&&count| 0 < count && count < 4);
+    assert!(spread.count() >= 10, "{counts:?}");
+}

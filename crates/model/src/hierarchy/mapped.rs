@@ -139,10 +139,6 @@ impl LogDensity for MappedDensity {
         self.density.log_density_and_gradient(position, gradient)
     }
 
-    fn has_one_mode(&self) -> bool {
-        self.original.is_generalised_linear()
-    }
-
     fn coordinate_name(&self, index: usize) -> String {
         self.original.density().coordinate_name(index)
     }

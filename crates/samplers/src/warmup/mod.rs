@@ -27,6 +27,7 @@ use step_size::StepSize;
 
 pub use climb::ascend;
 pub(crate) use history::Notes;
+pub use start::is_negligible;
 pub(crate) use start::{explain, start};
 pub(crate) use tuning::PILOT_STEPS;
 pub use tuning::{Method, Tuning};

@@ -29,8 +29,8 @@ pub(super) const CATCH_UP_CLIMBS: usize = 12;
 /// coordinate, whose scale is only a guess.
 const NEGLIGIBLE_MASS: f64 = 10.0;
 
-/// Whether a summit of log mass `mass` is not worth starting from, beside one of `other`.
-pub(super) fn is_negligible(mass: f64, other: f64, dimension: usize) -> bool {
+/// Whether a mode of about the log `mass` is not worth starting in, beside one of about `other`.
+pub fn is_negligible(mass: f64, other: f64, dimension: usize) -> bool {
     mass + NEGLIGIBLE_MASS + (dimension as f64) < other
 }
 
