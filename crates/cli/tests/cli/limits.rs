@@ -86,7 +86,7 @@ fn many_variables_count_together() {
     };
     let filled = many(" = linspaced_vector(5000000, 0, 1)");
     sample(&format!("transformed data {{ {filled} }} {PRIOR}"))
-        .refuses(&["the program holds 135000000 entries", "v27"]);
+        .refuses(&["past the limit of 134217728", "v27"]);
     for program in [
         format!("parameters {{ {} }}", many("")),
         format!("{PRIOR} generated quantities {{ {} }}", many("")),
@@ -96,9 +96,18 @@ fn many_variables_count_together() {
 }
 
 #[test]
-fn a_factorisation_that_would_take_minutes_is_refused_at_once() {
-    let program = "transformed data { real d = determinant(rep_matrix(1, 9000, 9000)); }";
-    sample(&format!("{program} {PRIOR}")).refuses(&["limit of 500000000 steps"]);
+fn matrix_algebra_that_would_take_minutes_is_refused_at_once() {
+    for value in ["determinant(m)", "sum(m * m)", "sum(crossprod(m))"] {
+        let block = format!("transformed data {{ matrix[9000, 9000] m; real r = {value}; }}");
+        sample(&format!("{block} {PRIOR}")).refuses(&["limit of 250000000 steps"]);
+    }
+}
+
+#[test]
+fn too_many_interpreted_statements_are_refused() {
+    let loops = "while (v > 1) v /= 2;\n".repeat(501);
+    let program = format!("parameters {{ real a; }} model {{ real v = a; {loops} }}");
+    sample(&program).refuses(&["past the limit of 500"]);
 }
 
 #[test]
@@ -150,8 +159,8 @@ fn data_that_are_too_deep_or_too_large_are_refused() {
     }
     let sparse = File::create(desk.path("d.csv")).unwrap();
     sparse.set_len(32 << 30).unwrap();
-    sample_in(&desk, "--data d.csv").refuses(&["a file must hold less than 32 GiB"]);
-    sample_in(&desk, "--data /dev/zero").refuses(&["a pipe must hold less than 1 GiB"]);
+    sample_in(&desk, "--data d.csv").refuses(&["a file must hold less than 32 GB"]);
+    sample_in(&desk, "--data /dev/zero").refuses(&["a pipe must hold less than 1 GB"]);
 }
 
 #[test]

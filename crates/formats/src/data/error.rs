@@ -77,13 +77,15 @@ pub enum DataFault {
     #[error("cannot be read: {0}")]
     Unreadable(io::Error),
     #[error(
-        "a {kind} must hold less than {gibibytes} GiB; give a file of only the columns that the model uses"
+        "a {kind} must hold less than {gigabytes} GB; give a file of only the columns that the model uses"
     )]
-    TooLarge { gibibytes: u64, kind: &'static str },
+    TooLarge { gigabytes: u64, kind: &'static str },
     #[error("the file is empty")]
     Empty,
     #[error("this is not plain UTF-8 text; save the file as \"CSV UTF-8\", or as JSON in UTF-8")]
     NotText,
+    #[error("the data are inside a Markdown code block; delete the lines that start with ```")]
+    Fenced,
     #[error("R's dump format is not read; write the data with cmdstanr::write_stan_json()")]
     RDump,
     #[error("not valid JSON data: {0}")]

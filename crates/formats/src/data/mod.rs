@@ -84,15 +84,16 @@ enum Content {
     Memory(Arc<[u8]>),
 }
 
+const GIGABYTE: u64 = 1_000_000_000;
 /// The largest file, which holds some billions of numbers.
-const MAX_FILE_BYTES: u64 = 32 << 30;
+const MAX_FILE_BYTES: u64 = 32 * GIGABYTE;
 /// A pipe is held in memory, and may never end.
-const MAX_PIPE_BYTES: u64 = 1 << 30;
+const MAX_PIPE_BYTES: u64 = GIGABYTE;
 
 impl Content {
     fn at(path: &Path) -> Result<Self, DataFault> {
         let too_large = |limit: u64, kind| DataFault::TooLarge {
-            gibibytes: limit >> 30,
+            gigabytes: limit / GIGABYTE,
             kind,
         };
         let metadata = fs::metadata(path).map_err(DataFault::Unreadable)?;
@@ -170,6 +171,8 @@ impl Data {
             return Err(fail(DataFault::NotText));
         } else if bytes.trim_ascii().is_empty() && bytes.len() < SNIFFED_BYTES as usize {
             return Err(fail(DataFault::Empty));
+        } else if bytes.trim_ascii_start().starts_with(b"```") {
+            return Err(fail(DataFault::Fenced));
         } else if is_named("r") || is_named("rdump") {
             return Err(fail(DataFault::RDump));
         } else if is_named("json") || bytes.trim_ascii_start().starts_with(b"{") {

@@ -69,3 +69,11 @@ fn columns_come_from_a_file_on_disk_by_name() {
         &["no.csv: cannot be read"],
     );
 }
+
+#[test]
+fn data_that_were_pasted_with_their_code_fence_are_refused_by_name() {
+    for (name, text) in [("a.csv", "x,y\n1,2"), ("a.json", "{\"x\": 1}")] {
+        let fenced = format!("\n```\n{text}\n```\n");
+        assert_says(bind(name, fenced, &[]), &[name, "Markdown code block"]);
+    }
+}

@@ -110,7 +110,9 @@ impl Builtin {
 
     /// Whether its work grows with the cube of a matrix's size.
     pub fn is_cubic(&self) -> bool {
-        (decomposition::FUNCTIONS.iter()).any(|other| other.name == self.name)
+        let products = ["crossprod", "self_transpose", "quad_form", "quad_form_sym"];
+        products.iter().any(|ending| self.name.ends_with(ending))
+            || (decomposition::FUNCTIONS.iter()).any(|other| other.name == self.name)
     }
 
     /// The function's value, for arguments of the types that the checker gave them.

@@ -6,10 +6,11 @@ use drawmill_model::Halt;
 use rustc_hash::FxHashSet;
 
 use super::dynamic::StatementId;
+use super::limits::MAX_INTERPRETED_STATEMENTS;
 use super::prepare::declarations;
 use super::{Evaluator, Unit, report};
 use crate::check::tree::{Statement, StatementKind};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 
 /// One attempt at some blocks.
 struct Attempt<'a> {
@@ -53,6 +54,9 @@ pub(super) fn lower<'p>(
         match (blocks.iter()).try_for_each(|block| evaluator.lower_block(block, &mut attempt)) {
             Err(error) if error.is_not_known() || start.is_tracing() => {
                 match attempt.path.into_iter().rfind(|id| !dynamic.contains(id)) {
+                    Some(_) if dynamic.len() == MAX_INTERPRETED_STATEMENTS => {
+                        return Err(too_many());
+                    }
                     Some(id) => drop(dynamic.insert(id)),
                     // Outside every statement, only the bounds of the block's variables are evaluated.
                     None => return Err(error.help("make this bound a variable of its own")),
@@ -66,6 +70,13 @@ pub(super) fn lower<'p>(
         }
         budget = evaluator.budget.for_next_attempt();
     }
+}
+
+fn too_many() -> Error {
+    let message = format!(
+        "the statements whose course depends on parameters are past the limit of {MAX_INTERPRETED_STATEMENTS}"
+    );
+    Error::new(ErrorKind::Limit, message).help("put them in one loop or function")
 }
 
 impl<'p> Evaluator<'p> {

@@ -47,6 +47,7 @@ impl Evaluator<'_> {
         form: Form,
         arguments: &[Item],
     ) -> Result<Item> {
+        self.spend(DENSITY_OPERATIONS * (CALL_COST + self.entries_in(arguments)))?;
         let result = match (all_uniform(arguments), distribution) {
             _ if form == Form::Rng => return self.draw(distribution, arguments),
             (Some(values), _) => distribution.call(form, &values).map(Item::Uniform),
@@ -83,7 +84,6 @@ impl Evaluator<'_> {
             },
         };
         let result = result?;
-        self.spend(DENSITY_OPERATIONS * (CALL_COST + self.entries_in(arguments)))?;
         self.record(if result.entry(0).is_constant() {
             0
         } else {

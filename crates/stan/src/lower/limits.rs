@@ -9,20 +9,22 @@ use super::item::Item;
 use crate::error::{Error, ErrorKind, Result};
 use crate::value::Value;
 
-/// The most steps in one run of a block: about ten seconds. A statement or an operator is a step, and so is
+/// The most steps in one run of a block: five to ten seconds. A statement or an operator is a step, and so is
 /// arithmetic on [`ENTRIES_PER_STEP`] entries.
-pub const MAX_STEPS: usize = 500_000_000 / crate::LIMIT_DIVISOR;
+pub const MAX_STEPS: usize = 250_000_000 / crate::LIMIT_DIVISOR;
 /// The most steps in what is interpreted at each evaluation: under a second.
-pub const MAX_STEPS_AT_A_POINT: usize = 30_000_000 / crate::LIMIT_DIVISOR;
-const ENTRIES_PER_STEP: usize = 8;
-/// What it takes to call a built-in function at all, in entries of arithmetic.
-pub const CALL_COST: usize = 32;
+pub const MAX_STEPS_AT_A_POINT: usize = 15_000_000 / crate::LIMIT_DIVISOR;
+const ENTRIES_PER_STEP: usize = 16;
+/// What it takes to call a function at all, in entries of arithmetic.
+pub const CALL_COST: usize = 64;
 /// Dense kernels do this many multiplications in the time of other arithmetic on one entry.
 const PRODUCTS_PER_ENTRY: usize = 64;
 /// What it takes to start a thread, in entries of arithmetic.
 const THREAD_COST: usize = 40_000;
 /// The most turns of one `while` loop, which tells an endless one sooner than the steps do.
 const MAX_TURNS: usize = 20_000_000;
+/// Each statement that must be interpreted at each evaluation makes preparation start again.
+pub const MAX_INTERPRETED_STATEMENTS: usize = 500;
 /// The most operations on parameters that may be recorded, which take about 1 GB.
 pub const MAX_OPERATIONS: usize = 8_000_000;
 /// Generated quantities with more would take seconds to compile, so their largest statements are interpreted.

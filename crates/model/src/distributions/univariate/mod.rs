@@ -234,8 +234,14 @@ impl Distribution for Univariate {
         variate: &mut [f64],
     ) -> Result<(), ExprError> {
         self.family.check(arguments, variate.len())?;
+        let mut numbers = SmallVec::<[f64; 5]>::from_elem(0.0, arguments.len());
+        let numbers = &mut numbers[..];
         for (row, value) in variate.iter_mut().enumerate() {
-            *value = self.family.draw(&row_of(arguments, row), generator)?;
+            for (number, column) in numbers.iter_mut().zip(arguments) {
+                // An argument that all rows share stays as the first row set it.
+                *number = column.get(row).copied().unwrap_or(*number);
+            }
+            *value = self.family.draw(numbers, generator)?;
         }
         Ok(())
     }
