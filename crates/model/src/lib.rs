@@ -27,7 +27,7 @@ pub use graph::{
 };
 pub use hierarchy::{Ascend, Hierarchy, HierarchyMap, MappedDensity};
 pub use matrix::{Eigen, GpKernel, Matrix, Qr};
-pub use model::{Claims, Observation, Observe, Outcome};
+pub use model::{Caveat, Claims, Observation, Observe, Outcome};
 pub use model::{
     Constrainer, Derived, Explain, Generate, Halt, Itemize, Layout, Ledger, Model, ModelDensity,
     ModelError, Observed, Parameter, Parts, Pointwise, Role, Split, Statement, Term, TermKind,

@@ -183,6 +183,7 @@ fn judge(models: &[(String, Evidence)]) -> Verdict {
             ..problem.clone()
         };
         (verdict.problems).extend(evidence.verdict.problems.iter().map(named));
+        (verdict.notes).extend(evidence.verdict.notes.iter().map(named));
         match first.outcomes.compare(&evidence.outcomes) {
             Agreement::Same => {}
             Agreement::Unknown => verdict.notes.push(problem(

@@ -3,14 +3,15 @@
 use std::fmt::Display;
 
 use drawmill_model::{
-    Derived, Expr, Layout, LogDensity, Model, ModelError, Parameter, Parts, Role, Statement, Term,
-    TermKind, Wiring, summands,
+    Derived, Expr, Layout, LogDensity, Model, Parameter, Parts, Role, Statement, Term, TermKind,
+    Wiring, summands,
 };
 use drawmill_samplers::Error::NoStart;
 use rand::RngExt;
 
 use super::{Evidence, evidence};
 use crate::Error;
+use crate::prior::caveats::check_prior;
 use crate::prior::plan::locate;
 use crate::provenance::Purpose;
 use crate::restriction::{Excerpt, Hold, Restriction, others, rows_of};
@@ -26,11 +27,11 @@ use crate::sampling::empty_posterior;
 /// # Errors
 ///
 /// The text names no parameter, a value breaks its constraint, the model has no density there, or its
-/// prior cannot be told from its likelihood.
+/// prior cannot be told from its likelihood, or what is held has a prior that cannot be told from the rest.
 pub fn null_model(model: &Model, null: &str) -> Result<Model, Error> {
     model.split()?;
+    check_prior(model)?;
     let holds = parse(model, null)?;
-    let impossible = |error: ModelError| undefined(null, error);
     let mut model = model.clone();
     let named: Vec<(String, Hold)> = names(&model).zip(holds).collect();
     loop {
@@ -39,8 +40,8 @@ pub fn null_model(model: &Model, null: &str) -> Result<Model, Error> {
             .map(|name| hold(name).unwrap_or_default())
             .collect();
         match collapsed(&model, &holds) {
-            Some(effects) => model = held(&model, &effects).map_err(impossible)?,
-            None => return held(&model, &holds).map_err(impossible),
+            Some(effects) => model = held(&model, &effects, null)?,
+            None => return held(&model, &holds, null),
         }
     }
 }
@@ -198,15 +199,16 @@ fn collapsed(model: &Model, holds: &[Hold]) -> Option<Vec<Hold>> {
         })
 }
 
-fn held(model: &Model, holds: &[Hold]) -> Result<Model, ModelError> {
+fn held(model: &Model, holds: &[Hold], null: &str) -> Result<Model, Error> {
     let Parts {
         parameters,
         derived,
         terms,
+        caveats,
         ..
     } = model.parts();
     let restriction = Restriction::new(parameters, holds);
-    let mut terms = restriction.terms(without_own_priors(parameters, holds, terms));
+    let mut terms = restriction.terms(without_own_priors(parameters, holds, terms)?);
     for (name, check) in &restriction.checks {
         terms.push(Term {
             label: format!("the constraint on `{name}`").into(),
@@ -229,12 +231,18 @@ fn held(model: &Model, holds: &[Hold]) -> Result<Model, ModelError> {
             .collect(),
         parameters: restriction.parameters,
         terms,
+        caveats: caveats.clone(),
         ..Parts::default()
     })
+    .map_err(|error| undefined(null, error))
 }
 
 /// The terms, less the rows that state a held entry's prior or depend on held entries alone.
-fn without_own_priors(parameters: &[Parameter], holds: &[Hold], terms: &[Term]) -> Vec<Excerpt> {
+fn without_own_priors(
+    parameters: &[Parameter],
+    holds: &[Hold],
+    terms: &[Term],
+) -> Result<Vec<Excerpt>, Error> {
     let is_prior = |term: &Term| term.role == Role::Prior && term.kind != TermKind::Guard;
     let stated = terms.iter().filter(|term| is_prior(term));
     let stated: Vec<&Statement> = stated.filter_map(|term| term.statement.as_ref()).collect();
@@ -254,10 +262,10 @@ fn without_own_priors(parameters: &[Parameter], holds: &[Hold], terms: &[Term]) 
             let is_by_row = rows.len() < places.len() && places.len() == term.log_density.len();
             excerpts.extend((!rows.is_empty()).then(|| (term.clone(), is_by_row.then_some(rows))));
         } else {
-            excerpts.push((pruned(parameters, holds, term), None));
+            excerpts.push((pruned(parameters, holds, term)?, None));
         }
     }
-    excerpts
+    Ok(excerpts)
 }
 
 /// For each entry of a parameter, whether it is not held.
@@ -268,18 +276,39 @@ fn complement(hold: &Hold, parameter: &Parameter) -> Vec<bool> {
 }
 
 /// A term without the summands that depend on held entries alone, which need not be finite there.
-fn pruned(parameters: &[Parameter], holds: &[Hold], term: &Term) -> Term {
+///
+/// A summand of both held and free entries may be the prior of either, so it is refused unless a
+/// statement shows that it is a density of free ones.
+fn pruned(parameters: &[Parameter], holds: &[Hold], term: &Term) -> Result<Term, Error> {
     let variables: Vec<Expr> = parameters.iter().map(|it| it.free.clone()).collect();
     let parts = summands(&term.log_density);
-    let wiring = Wiring::new(&variables, &parts);
+    let variate = term.statement.as_ref().map(|it| it.variate.clone());
+    let columns: Vec<Expr> = parts.iter().cloned().chain(variate).collect();
+    let wiring = Wiring::new(&variables, &columns);
     let coordinates = |(parameter, hold): (&Parameter, &Hold)| {
         complement(hold, parameter)
             .into_iter()
             .take(parameter.free.len())
     };
     let mut is_live: Vec<bool> = parameters.iter().zip(holds).flat_map(coordinates).collect();
+    let mut is_held: Vec<bool> = is_live.iter().map(|it| !it).collect();
     for node in is_live.len()..wiring.nodes() {
+        is_held.push(wiring.inputs(node).iter().any(|&input| is_held[input]));
         is_live.push(wiring.inputs(node).iter().any(|&input| is_live[input]));
+    }
+    let nodes = |column: usize| {
+        let wiring = &wiring;
+        (0..columns[column].len()).filter_map(move |row| wiring.node(column, row))
+    };
+    let is_of_free = term.statement.is_some() && nodes(parts.len()).all(|node| is_live[node]);
+    let is_mixed = |node: usize| is_live[node] && is_held[node];
+    if !is_of_free && (0..parts.len()).flat_map(nodes).any(is_mixed) {
+        return Err(Error::Setting(format!(
+            "{} ties what the null holds to other parameters, and does not show whose prior it is; \
+             write each such prior as a statement `parameter ~ distribution(...)` of its own, or \
+             write the null as a program and compare the two",
+            term.label
+        )));
     }
     let mut is_changed = false;
     let keep = |(column, part): (usize, &Expr)| {
@@ -290,12 +319,12 @@ fn pruned(parameters: &[Parameter], holds: &[Hold], term: &Term) -> Term {
         rows_of(part, &rows).broadcast(rows.len())
     };
     let log_density = Expr::concat(parts.iter().enumerate().map(keep));
-    match is_changed {
+    Ok(match is_changed {
         true => Term {
             log_density,
             statement: None,
             ..term.clone()
         },
         false => term.clone(),
-    }
+    })
 }

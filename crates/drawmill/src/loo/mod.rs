@@ -14,6 +14,7 @@ use serde::Serialize;
 
 pub use compare::{LooComparison, LooRank};
 
+use crate::prior::caveats::check_bounds;
 use crate::{Error, Model, Posterior};
 use source::{Column, LOG_LIK, Source};
 
@@ -83,6 +84,8 @@ impl Posterior {
     ///
     /// There is no log likelihood for each observation, there are fewer than two, or one is not finite.
     pub fn loo(&self) -> Result<Loo, Error> {
+        // Draws that have only a `log_lik` and no model are taken at their word.
+        self.model().map_or(Ok(()), check_bounds)?;
         let source = Source::new(self)?;
         if source.names.len() < 2 {
             let count = ["no observations", "only one observation"][source.names.len()];
@@ -153,8 +156,10 @@ impl Loo {
     ///
     /// # Errors
     ///
-    /// It has no `log_lik`, and its likelihood is not [pointwise](Model::pointwise).
+    /// It has no `log_lik`, and its likelihood is not [pointwise](Model::pointwise); or a bound is
+    /// computed from an outcome.
     pub fn check(model: &Model) -> Result<(), Error> {
+        check_bounds(model)?;
         match model.layouts().any(|it| it.name == LOG_LIK && it.len() > 1) {
             true => Ok(()),
             false => Ok(model.pointwise().map(drop)?),

@@ -1,6 +1,7 @@
 //! The prior: the product of the prior terms, divided by one constant over the declared support.
 
 mod ancestral;
+pub(crate) mod caveats;
 mod integral;
 pub(crate) mod plan;
 
@@ -61,6 +62,7 @@ impl PriorSampling {
     /// its verdict.
     pub fn run(self) -> Result<Posterior, Error> {
         let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
+        caveats::check_prior(&self.model)?;
         let prior = self.model.prior()?;
         let mut posterior = empty_posterior(&prior);
         let (dimension, width) = (prior.dimension(), prior.layouts().map(|it| it.len()).sum());
@@ -124,6 +126,7 @@ pub(crate) fn draw(
     spacing: f64,
     generator: &mut Generator,
 ) -> Result<Drawn, Error> {
+    caveats::check_prior(model)?;
     let independent = Plan::new(model, &model.split()?.prior).and_then(|plan| {
         let chain = |_| ancestral::positions(model, &plan, draws, generator);
         (0..CHAINS).map(chain).collect()

@@ -201,7 +201,7 @@ fn what_cannot_be_simulated_is_refused_by_name() {
         ("real a;", "a ~ std_normal(); y ~ normal(a, 1); y ~ normal(a, 2);", "`y[1]` a second time"),
         ("real a;", "a ~ std_normal(); y ~ normal(a * y[1], 1);", "changes with the outcome `y`"),
         ("real a;", "a ~ normal(mean(y), 1); y ~ normal(a, 1);", "changes with the outcome `y`"),
-        ("real<upper=min(y)> a;", "a ~ std_normal(); y ~ normal(a, 1);", "`a`: it changes with"),
+        ("real<upper=min(y)> a;", "a ~ std_normal(); y ~ normal(a, 1);", "changes with the outcome"),
     ];
     for (parameters, model, expected) in cases {
         let text =

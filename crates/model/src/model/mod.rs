@@ -23,7 +23,9 @@ pub use halt::Halt;
 pub use layout::Layout;
 pub use observation::{Claims, Observation, Observe, Outcome};
 pub use parameter::Parameter;
-pub use parts::{Derived, Explain, Generate, Itemize, Parts, Role, Statement, Term, TermKind};
+pub use parts::{
+    Caveat, Derived, Explain, Generate, Itemize, Parts, Role, Statement, Term, TermKind,
+};
 pub use pointwise::{Ledger, Observed, Pointwise};
 pub use split::Split;
 
@@ -109,6 +111,7 @@ impl Model {
             derived: self.parts().derived.clone(),
             terms,
             halt: self.parts().halt.clone(),
+            caveats: self.parts().caveats.clone(),
             ..Parts::default()
         })
     }

@@ -24,6 +24,21 @@ pub struct Parts {
     pub pointwise: Option<Itemize>,
     /// Its way to find what each statement about data is of, which also runs only on demand.
     pub observations: Option<Observe>,
+    /// What the front end saw that may make the prior other than it seems.
+    pub caveats: Vec<(Caveat, Arc<str>)>,
+}
+
+/// Why a part of the prior may belong to the likelihood. It comes with the label of that part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Caveat {
+    /// A declaration has a bound that is computed from an outcome.
+    ObservedBound,
+    /// A density of parameters has data among its arguments.
+    DataArgument,
+    /// A statement adds a constant that is no truncation term.
+    Constant,
+    /// It does so in a model that transforms an outcome, and so may be that Jacobian.
+    PossibleJacobian,
 }
 
 /// Gives the log likelihood of each observation, or why that cannot be had.

@@ -94,6 +94,8 @@ pub fn prepare(
             &parts.halt,
         )?));
     }
+    let caveats = unit.roles.caveats.iter();
+    parts.caveats = (caveats.map(|&(caveat, span)| (caveat, evaluator.label(span)))).collect();
     parts.terms = std::mem::take(&mut evaluator.terms);
     drop(evaluator);
     let model =

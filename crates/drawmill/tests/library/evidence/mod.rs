@@ -1,6 +1,7 @@
 //! Marginal likelihoods, and the comparisons that rest on them.
 
 mod bridging;
+mod caveats;
 mod comparing;
 mod nulls;
 mod priors;

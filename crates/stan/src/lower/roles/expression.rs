@@ -1,8 +1,8 @@
 //! The marks of an expression.
 
 use super::marks::{
-    BARE, CATEGORY, FIELD, LIKELIHOOD, MIXED, Marks, OPAQUE, PARAMETER, PICKED, PRIOR, PROBABILITY,
-    Summands, TAIL, UNNAMED,
+    BARE, CATEGORY, COMPUTED, FIELD, LIKELIHOOD, MIXED, Marks, OPAQUE, PARAMETER, PICKED, PRIOR,
+    PROBABILITY, SHIFTED, Summands, TAIL, TRUNCATION, UNNAMED,
 };
 use super::statement::Analysis;
 use crate::check::tree::{
@@ -37,7 +37,9 @@ impl<'p> Analysis<'p> {
             Kind::Promote(operand) | Kind::Unary(_, operand) | Kind::Field(operand, _) => {
                 self.evaluate(operand)
             }
-            Kind::Binary(operator, operands) => self.binary(*operator, operands),
+            Kind::Binary(operator, operands) => {
+                self.binary(*operator, operands) | Marks::of(COMPUTED)
+            }
             Kind::Conditional(parts) => {
                 let condition = self.evaluate(&parts[0]).as_condition();
                 self.under(condition, |this| this.sum(&parts[1..])) | condition
@@ -88,11 +90,25 @@ impl<'p> Analysis<'p> {
         container | Marks::of(traits)
     }
 
-    fn binary(&mut self, operator: BinaryOperator, [left, right]: &'p [Expression; 2]) -> Marks {
+    fn binary(&mut self, operator: BinaryOperator, operands: &'p [Expression; 2]) -> Marks {
         use BinaryOperator as Operator;
-        let (left, right) = (self.evaluate(left), self.evaluate(right));
+        let (left, right) = (self.evaluate(&operands[0]), self.evaluate(&operands[1]));
         match operator {
-            Operator::Add | Operator::Subtract => self.add(left, right).without(PROBABILITY),
+            Operator::Add | Operator::Subtract => {
+                let sum = self.add(left, right).without(PROBABILITY);
+                // A variable is most often the total so far, which starts at zero.
+                let shifts = |(marks, operand): (Marks, &Expression)| {
+                    marks.is_bare_constant()
+                        && !is_zero(operand)
+                        && !matches!(operand.kind, ExpressionKind::Variable(_))
+                };
+                match sum.summands & PRIOR != 0
+                    && [left, right].into_iter().zip(operands).any(shifts)
+                {
+                    true => sum | Marks::of(SHIFTED),
+                    false => sum,
+                }
+            }
             // A density keeps its kind when it is weighted.
             Operator::Multiply
             | Operator::ElementMultiply
@@ -115,7 +131,9 @@ impl<'p> Analysis<'p> {
             (_, Some((family, Form::LogDensity))) => {
                 plain.holding(self.density(span, call, family, arguments))
             }
-            (_, Some((family, _))) => plain.holding(self.tail(call, family, arguments[0], plain)),
+            (_, Some((family, _))) => {
+                plain.holding(self.tail(call, family, arguments[0], plain)) | Marks::of(TRUNCATION)
+            }
             (Callee::User(function), None) => self.run_function(span, function, arguments),
             (Callee::Builtin(builtin), None) => self.builtin(builtin.name, call, &arguments),
             (Callee::Distribution(..), None) => unreachable!("a distribution has a form"),
@@ -129,7 +147,7 @@ impl<'p> Analysis<'p> {
             match rearranges && position > 0 && argument.ty == Type::INT {
                 true => indices |= marks,
                 false if rearranges => values = self.add(values, marks),
-                false => values |= marks,
+                false => values |= marks | Marks::of(COMPUTED),
             }
         }
         match name {
@@ -159,6 +177,7 @@ impl<'p> Analysis<'p> {
             (true, _) => MIXED,
         };
         if kind == LIKELIHOOD {
+            self.transforms_outcome |= variate.has(COMPUTED) && variate.data != 0;
             // The scalars that standardise an outcome are not outcomes themselves.
             let tables = variate.data & self.tables;
             self.outcomes |= if tables == 0 { variate.data } else { tables } & !UNNAMED;
@@ -247,4 +266,14 @@ fn function_of(arguments: Marks) -> Marks {
 fn squared(base: Marks) -> Marks {
     let field = if base.has(PICKED) { FIELD } else { 0 };
     function_of(base).without(PICKED) | Marks::of(field)
+}
+
+/// Whether it is the literal zero.
+pub fn is_zero(expression: &Expression) -> bool {
+    match &expression.kind {
+        ExpressionKind::Int(value) => *value == 0,
+        ExpressionKind::Real(value) => *value == 0.0,
+        ExpressionKind::Promote(operand) => is_zero(operand),
+        _ => false,
+    }
 }

@@ -23,7 +23,7 @@ pub struct Marks {
 }
 
 /// A set of the traits below.
-pub type Traits = u8;
+pub type Traits = u16;
 
 /// It depends on parameters.
 pub const PARAMETER: Traits = 1;
@@ -37,6 +37,12 @@ pub const PICKED: Traits = 1 << 3;
 pub const FIELD: Traits = 1 << 4;
 /// It comes from a loop whose length is data, and no size of a parameter.
 pub const REPEATED: Traits = 1 << 5;
+/// It comes from arithmetic, and not just from picking and arranging entries.
+pub const COMPUTED: Traits = 1 << 6;
+/// It comes from a tail probability.
+pub const TRUNCATION: Traits = 1 << 7;
+/// It adds a bare constant to a density of parameters.
+pub const SHIFTED: Traits = 1 << 8;
 
 /// The kinds of summand in a log density, as a set of those below.
 pub type Summands = u8;
@@ -95,11 +101,22 @@ impl Marks {
         }
     }
 
+    /// Whether it is a constant that is neither a density nor a truncation term.
+    pub fn is_bare_constant(self) -> bool {
+        self.summands == 0 && !self.has(PARAMETER | TRUNCATION)
+    }
+
+    /// Whether it is such a constant made of `outcomes`, as the Jacobian of their transformation is.
+    pub fn is_jacobian_of(self, outcomes: Sources) -> bool {
+        self.is_bare_constant() && self.data & outcomes != 0
+    }
+
     /// What a value is as a summand of the log density, given which data are `outcomes`.
     pub fn as_summands(self, outcomes: Sources) -> Summands {
         let is_category = self.has(CATEGORY) && self.data == 0;
         match self.summands {
             0 if self.conditions & outcomes != 0 || is_category => LIKELIHOOD,
+            0 if self.is_jacobian_of(outcomes) => LIKELIHOOD,
             0 if self.has(REPEATED) && !self.has(FIELD) => ROWWISE,
             0 if self.data | self.conditions != 0 || self.has(PICKED | CATEGORY) => OPAQUE,
             0 => FREE,

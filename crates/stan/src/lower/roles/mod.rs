@@ -7,7 +7,7 @@ mod expression;
 mod marks;
 mod statement;
 
-use drawmill_model::Role;
+use drawmill_model::{Caveat, Role};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -28,6 +28,8 @@ pub struct Roles {
     observing_rejections: FxHashSet<Span>,
     /// The data and transformed data that come from outcomes, each with those outcomes.
     pub observed: Vec<(Slot, Sources)>,
+    /// The statements and declarations that may not be the prior that they seem, in the program's order.
+    pub caveats: Vec<(Caveat, Span)>,
     /// The role of a statement that the analysis did not reach.
     unreached: Site,
 }
@@ -72,8 +74,15 @@ impl Roles {
         let Some(analysis) = Analysis::run(source, program) else {
             return Self::default();
         };
+        let sharpened = |&(caveat, span): &(Caveat, Span)| match caveat {
+            Caveat::Constant if analysis.transforms_outcome => (Caveat::PossibleJacobian, span),
+            _ => (caveat, span),
+        };
+        let mut caveats: Vec<(Caveat, Span)> = analysis.caveats.iter().map(sharpened).collect();
+        caveats.sort_by_key(|&(caveat, span)| (span.start, caveat));
         let sites = analysis.sites.iter();
         Self {
+            caveats,
             sites: (sites.map(|(path, summands)| (path.clone(), Site::new(summands)))).collect(),
             observed: analysis.observed(),
             observing_rejections: analysis.observing_rejections,

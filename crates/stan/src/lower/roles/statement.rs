@@ -1,16 +1,18 @@
 //! Running statements on marks.
 
+use drawmill_model::Caveat;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::expression::is_zero;
 use super::marks::{
-    BARE, FREE, LIKELIHOOD, Marks, PARAMETER, PRIOR, PROBABILITY, REPEATED, Sources, Summands,
-    UNNAMED,
+    BARE, FREE, LIKELIHOOD, Marks, PARAMETER, PRIOR, PROBABILITY, REPEATED, SHIFTED, Sources,
+    Summands, UNNAMED,
 };
 use super::{Path, addends};
 use crate::check::tree::{
     Constraint, Declaration, Element, Expression, ExpressionKind, FunctionId, Place, Program,
-    Report, Slot, Statement, StatementKind, Step, Structure, Type,
+    Report, SizedType, Slot, Statement, StatementKind, Step, Structure, Type,
 };
 use crate::lower::prepare::declarations;
 use crate::lower::walk::{Node, walk};
@@ -36,6 +38,9 @@ pub struct Analysis<'p> {
     /// For each statement, the summands of the whole and then of each addend.
     pub sites: FxHashMap<Path, SmallVec<[Summands; 4]>>,
     pub observing_rejections: FxHashSet<Span>,
+    /// Whether some density is of a function of data.
+    pub transforms_outcome: bool,
+    pub caveats: FxHashSet<(Caveat, Span)>,
 
     /// The integers that give parameters their sizes, which are part of the model and not of the data.
     sizes: FxHashSet<Slot>,
@@ -71,6 +76,8 @@ impl<'p> Analysis<'p> {
             densities: FxHashMap::default(),
             sites: FxHashMap::default(),
             observing_rejections: FxHashSet::default(),
+            transforms_outcome: false,
+            caveats: FxHashSet::default(),
             sizes: sizes_of_parameters(program),
             frame: Frame::default(),
             calls: Vec::new(),
@@ -80,7 +87,16 @@ impl<'p> Analysis<'p> {
         };
         analysis.run_blocks();
         analysis.sites.clear();
+        analysis.caveats.clear();
         analysis.run_blocks();
+        for declaration in
+            declarations(&program.parameters).chain(declarations(&program.transformed_parameters))
+        {
+            if analysis.has_observed_bound(&declaration.ty) {
+                let span = program.variables[declaration.slot].span;
+                analysis.caveats.insert((Caveat::ObservedBound, span));
+            }
+        }
         (analysis.visits <= MAX_VISITS).then_some(analysis)
     }
 
@@ -100,6 +116,24 @@ impl<'p> Analysis<'p> {
         }
         self.execute_all(&program.transformed_parameters);
         self.execute_all(&program.model);
+    }
+
+    fn has_observed_bound(&mut self, ty: &'p SizedType) -> bool {
+        match (&ty.element, &ty.constraint) {
+            (Element::Tuple(fields), _) => fields.iter().any(|it| self.has_observed_bound(it)),
+            (_, Constraint::Bounds { lower, upper }) => lower.iter().chain(upper).any(|bound| {
+                let marks = self.evaluate(bound);
+                (marks.data | marks.conditions) & self.outcomes != 0
+            }),
+            _ => false,
+        }
+    }
+
+    /// Notes whether a summand of the statement at `span` is a density of parameters that reads data.
+    fn note_arguments(&mut self, span: Span, summand: Marks) {
+        if summand.summands == PRIOR && summand.data & !UNNAMED != 0 {
+            self.caveats.insert((Caveat::DataArgument, span));
+        }
     }
 
     /// The data and transformed data that come from outcomes, each with those outcomes.
@@ -167,8 +201,9 @@ impl<'p> Analysis<'p> {
             }
             StatementKind::Unpack { places, value } => self.assign(places, value),
             StatementKind::Tilde { call, .. } => {
-                let summands = self.call(span, call).summands;
-                self.record(span, &[summands]);
+                let marks = self.call(span, call);
+                self.note_arguments(span, marks);
+                self.record(span, &[marks.summands]);
             }
             StatementKind::Target(value) => self.target(span, value),
             StatementKind::Jacobian(value) => {
@@ -274,8 +309,15 @@ impl<'p> Analysis<'p> {
 
     fn target(&mut self, span: Span, value: &'p Expression) {
         let (mut summands, mut total) = (SmallVec::<[Summands; 4]>::from([0].as_slice()), None);
+        let mut jacobians = 0;
         for (_, addend) in addends(value) {
             let marks = self.evaluate(addend);
+            self.note_arguments(span, marks);
+            if marks.is_jacobian_of(self.outcomes) {
+                jacobians = LIKELIHOOD;
+            } else if marks.has(SHIFTED) || marks.is_bare_constant() && !is_zero(addend) {
+                self.caveats.insert((Caveat::Constant, span));
+            }
             summands.push(match self.in_context(marks).as_summands(self.outcomes) {
                 FREE if !marks.has(PARAMETER) => 0,
                 kinds => kinds,
@@ -284,7 +326,9 @@ impl<'p> Analysis<'p> {
         }
         summands[0] = match self.is_censoring(value) {
             true => LIKELIHOOD,
-            false => (total.unwrap_or_default() | self.context()).as_summands(self.outcomes),
+            false => {
+                (total.unwrap_or_default() | self.context()).as_summands(self.outcomes) | jacobians
+            }
         };
         self.record(span, &summands);
     }
