@@ -64,7 +64,8 @@ fn wait_past(draws: u64, desk: &Desk, child: &mut Child) -> u64 {
     }
 }
 
-/// Every file of draws, less its timing.
+/// Every file of draws, less its timing. Files of values are cut into a block for each checkpoint, so
+/// `assert_unbroken` compares what they hold.
 fn draw_files(desk: &Desk, folder: &str) -> Vec<(String, Vec<u8>)> {
     let entries = fs::read_dir(desk.path(folder)).unwrap().map(Result::unwrap);
     let mut files: Vec<_> = entries
@@ -74,7 +75,7 @@ fn draw_files(desk: &Desk, folder: &str) -> Vec<(String, Vec<u8>)> {
                 fs::read(entry.path()).unwrap(),
             )
         })
-        .filter(|(name, _)| name.starts_with("chain_"))
+        .filter(|(name, _)| name.starts_with("chain_") && !name.ends_with("_values.bin"))
         .collect();
     for (_, bytes) in files.iter_mut().filter(|(name, _)| name.ends_with(".csv")) {
         bytes.truncate(str::from_utf8(bytes).unwrap().find("#  Elapsed").unwrap());
@@ -98,6 +99,13 @@ fn assert_unbroken(desk: &Desk, line: &str, answer: Value) {
     assert_eq!(answers[0], answers[1]);
     assert_eq!(answers[0]["complete"], true);
     assert!(draw_files(desk, "a") == draw_files(desk, "b"), "{line}");
+    let [resumed, unbroken] = ["a", "b"].map(|folder| {
+        _ = fs::remove_file(desk.path("all.csv"));
+        desk.run(&format!("export {folder} --table all.csv"))
+            .exits(0);
+        desk.read("all.csv")
+    });
+    assert!(resumed == unbroken, "{line}");
 }
 
 #[test]

@@ -124,7 +124,7 @@ pub(super) fn rotate(
             let began = deadline.map(|_| Instant::now());
             let result = worker.guard(index, |worker| task(chain, worker, &turn));
             // A turn in which nothing was done pauses nothing, so that every call gets further.
-            if worker.report_to(chain)
+            if worker.report_to(chain, result.is_err())
                 && let Some((began, deadline)) = began.zip(deadline)
             {
                 let now = Instant::now();

@@ -70,11 +70,11 @@ impl<'a> Worker<'a> {
     ///
     /// A start that was cancelled is made again, and counts then, so that a run that is stopped
     /// there ends with the counts of one that was not.
-    pub fn report_to(&mut self, chain: &mut Chain) -> bool {
+    pub fn report_to(&mut self, chain: &mut Chain, has_failed: bool) -> bool {
         let workspace = &mut self.probe.workspace;
         let evaluations = std::mem::take(&mut workspace.evaluations);
         let nans = workspace.nans.as_mut().map(std::mem::take);
-        if chain.start.is_some() {
+        if chain.start.is_some() || has_failed {
             chain.evaluations += evaluations;
             chain.nans.add(nans.unwrap_or_default());
         }

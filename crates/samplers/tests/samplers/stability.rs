@@ -16,9 +16,9 @@ fn fingerprint(sample: Sample) -> (u64, f64) {
 fn each_sampler_repeats_its_bits() {
     let of = |sampler| fingerprint(Sample::new(&eight_schools(false), using(sampler), 500));
     let expected = [
-        (17717, -0.9063502664992856),
-        (17717, -0.9063502664992856),
-        (12092, -1.6665455886198972),
+        (10376, 0.28564578947963243),
+        (18093, 1.0068738129049617),
+        (10195, -0.08153834497473153),
         (20466, 1.730786187527732),
     ];
     assert_eq!(SAMPLERS.map(of), expected);
@@ -28,6 +28,6 @@ fn each_sampler_repeats_its_bits() {
 fn dense_and_low_rank_metrics_repeat_their_bits() {
     let targets = [autoregression(20, 0.9), equicorrelated(90, 0.5)];
     let of = |target| fingerprint(Sample::new(&target, seeded(0), 100));
-    let expected = [(2454, -0.013306697387187268), (3193, 0.8988439538045386)];
+    let expected = [(2605, -0.05364828386300466), (3685, -0.6118377929204986)];
     assert_eq!(targets.map(of), expected);
 }
