@@ -140,7 +140,7 @@ impl Target {
     /// The model that the Stan front end makes of this target, if it has a program.
     pub fn stan_model(&self) -> Option<Result<Model, Failure>> {
         let build = |(source, data): &(&str, Data)| {
-            Ok(Program::from_text("target.stan", *source)?.model(data)?)
+            Ok(Program::from_text("target.stan", source)?.model(data)?)
         };
         self.stan.as_ref().map(build)
     }

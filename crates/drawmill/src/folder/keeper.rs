@@ -16,6 +16,9 @@ use super::{Record, Remark, Reopened, Source};
 use crate::sampling::{Ledger, Length, Request};
 use crate::{Error, Posterior, Seconds};
 
+/// Gives the columns of draws again, from their unconstrained coordinates.
+type Recompute<'a> = dyn FnMut(usize, usize, &[f64]) -> Vec<Cow<'static, [f64]>> + 'a;
+
 /// The time between checkpoints: little to lose, and long beside what one costs.
 pub(crate) const INTERVAL: Duration = Duration::from_secs(2);
 
@@ -115,7 +118,7 @@ impl Keeper {
         (tuning, dimension): (Option<&Tuning>, usize),
         request: &Request,
         interval: Duration,
-        recompute: &mut dyn FnMut(usize, usize, &[f64]) -> Vec<Cow<'static, [f64]>>,
+        recompute: &mut Recompute,
     ) -> Result<Self, Error> {
         let variances = variances(tuning);
         let info = info(

@@ -18,6 +18,10 @@ use crate::folder::{Keeper, Reopened, State};
 use crate::{Error, Seconds, Source};
 
 /// What a run is made from.
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a run makes one, and takes it apart at once"
+)]
 pub(super) enum Origin {
     Settings(Settings),
     State(RunState),

@@ -13,7 +13,7 @@ use crate::lower::builtin::{SIZE_QUERIES, is_rearrangement};
 use crate::source::Span;
 
 /// The family and the form of a distribution's function, built in or a user's.
-pub fn distribution_of<'p>(program: &'p Program, callee: Callee) -> Option<(&'p str, Form)> {
+pub fn distribution_of(program: &Program, callee: Callee) -> Option<(&str, Form)> {
     match callee {
         Callee::Distribution(distribution, form) => Some((distribution.name(), form)),
         Callee::Builtin(_) => None,
