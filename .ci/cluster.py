@@ -14,13 +14,13 @@ import tempfile
 import time
 from pathlib import Path
 
-ROWS = 20_000
+ROWS = 50_000
 COLUMNS = 8
 GROUPS = 12
 # Far beyond what any step takes, so that a hang fails.
 TIMEOUT = 120
 
-# A matrix, groups, a special function and the hierarchical map: all that a rank can be sent.
+# A matrix, groups, a link function and the hierarchical map.
 LARGE = """
 data { int N; int K; int J; matrix[N, K] x; array[N] int group; array[N] int y; }
 parameters { vector[K] beta; real mu; real<lower=0> tau; vector[J] effect; }
@@ -128,23 +128,28 @@ def start_until_saved(line: str, folder: str) -> subprocess.Popen[str]:
     return job
 
 
+def check_resumed(folder: str, length: int) -> None:
+    run(1, f"{SAMPLE} --seed 1 --draws {length} --output {folder}-unbroken")
+    _, _, errors = run(2, f"resume {folder} --draws {length}")
+    assert "rank 0 did all the work" not in errors
+    assert draws(folder) == draws(f"{folder}-unbroken"), f"the {folder} run went another way"
+
+
 def check_resuming() -> None:
-    line = f"{SAMPLE} --draws 150 --seed 1"
-    run(1, f"{line} --output unbroken")
+    # The launcher passes a signal on only after a second, so the runs must be long on any machine.
+    line = f"{SAMPLE} --seed 1 --draws 1000000"
 
     job = start_until_saved(line, "lost")
     os.kill(process_of_rank(job, 2), signal.SIGKILL)
     assert finish(job)[0] == 128 + signal.SIGKILL
+    check_resumed("lost", json.loads(run(1, "summary lost --json")[1])["draws"] + 150)
 
     job = start_until_saved(line, "interrupted")
     job.send_signal(signal.SIGINT)
     code, output, _ = finish(job)
-    assert code != 0 and json.loads(output)["complete"] is False
-
-    for folder in ["lost", "interrupted"]:
-        _, _, errors = run(2, f"resume {folder}")
-        assert "rank 0 did all the work" not in errors
-        assert draws(folder) == draws("unbroken"), f"the {folder} run went another way"
+    answer = json.loads(output)
+    assert code != 0 and answer["complete"] is False
+    check_resumed("interrupted", answer["draws"] + 150)
 
 
 if __name__ == "__main__":
