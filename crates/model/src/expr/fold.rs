@@ -14,7 +14,7 @@ impl Expr {
         if let Some(invalid) = first_invalid(arguments) {
             return invalid;
         }
-        let known: Option<SmallVec<[&[f64]; 4]>> = arguments.iter().map(Self::values).collect();
+        let known: Option<SmallVec<&[f64], 4>> = arguments.iter().map(Self::values).collect();
         match known {
             Some(known) if len <= MAX_LEN => match kind.compute(&known, len) {
                 Ok(values) => Self::constant(values),

@@ -13,7 +13,7 @@ pub(crate) type Indices = Arc<[u32]>;
 
 pub(crate) struct Node {
     pub kind: Kind,
-    pub arguments: SmallVec<[Expr; 3]>,
+    pub arguments: SmallVec<Expr, 3>,
     pub len: usize,
 }
 

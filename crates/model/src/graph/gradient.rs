@@ -176,7 +176,7 @@ impl<'a> Sweep<'a> {
     }
 
     fn pull_back_map(&mut self, op: Op, line: &Line<'_>, adjoint: &Expr) {
-        let arguments: SmallVec<[Expr; 3]> = line
+        let arguments: SmallVec<Expr, 3> = line
             .argument_lines()
             .map(|argument| self.lines[argument].expr.clone())
             .collect();

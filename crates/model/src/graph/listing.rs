@@ -11,7 +11,7 @@ use crate::expr::{Expr, Node};
 /// One distinct value. Its arguments stand earlier in the listing.
 pub(crate) struct Line<'a> {
     pub expr: &'a Expr,
-    pub arguments: SmallVec<[u32; 4]>,
+    pub arguments: SmallVec<u32, 4>,
 }
 
 impl Line<'_> {
@@ -90,7 +90,7 @@ impl<'a> Listing<'a> {
         finished[0] as usize
     }
 
-    fn intern(&mut self, expr: &'a Expr, arguments: SmallVec<[u32; 4]>) -> u32 {
+    fn intern(&mut self, expr: &'a Expr, arguments: SmallVec<u32, 4>) -> u32 {
         let line = Line { expr, arguments };
         let latest = line.argument_lines().max();
         let mut has_room = false;

@@ -87,7 +87,7 @@ impl<'a> Trace<'a> {
 
     fn compute(&self, line: usize) -> Result<Vec<f64>, ExprError> {
         let line = &self.listing.lines[line];
-        let arguments: SmallVec<[&[f64]; 4]> = line
+        let arguments: SmallVec<&[f64], 4> = line
             .argument_lines()
             .map(|argument| &*self.values[argument])
             .collect();

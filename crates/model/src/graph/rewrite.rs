@@ -56,7 +56,7 @@ impl<'a> Rewrite<'a> {
             line.argument_lines()
                 .any(|argument| self.changed[argument].is_some())
                 .then(|| {
-                    let arguments: SmallVec<[Expr; 3]> = line
+                    let arguments: SmallVec<Expr, 3> = line
                         .argument_lines()
                         .map(|argument| self.get(argument).clone())
                         .collect();

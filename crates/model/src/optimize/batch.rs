@@ -168,7 +168,7 @@ impl Batcher<'_> {
                 Expr::concat(self.pieces(&sources))
             }
         };
-        let arguments: SmallVec<[Expr; 3]> = (0..first.arguments.len()).map(argument).collect();
+        let arguments: SmallVec<Expr, 3> = (0..first.arguments.len()).map(argument).collect();
         self.add_column(
             lines,
             first.expr.with_arguments(&arguments).broadcast(lines.len()),
@@ -180,7 +180,7 @@ impl Batcher<'_> {
         self.new[index] = Some(if matches!(line.expr.kind(), Some(Kind::Concat)) {
             Expr::concat(self.pieces(&line.argument_lines().collect::<Vec<_>>()))
         } else {
-            let arguments: SmallVec<[Expr; 3]> = line
+            let arguments: SmallVec<Expr, 3> = line
                 .argument_lines()
                 .map(|argument| self.get(argument))
                 .collect();
@@ -228,7 +228,7 @@ impl Batcher<'_> {
                 &group
                     .iter()
                     .map(|&(_, line)| line)
-                    .collect::<SmallVec<[usize; 4]>>(),
+                    .collect::<SmallVec<usize, 4>>(),
             );
         }
         lines.iter().for_each(|&line| self.depths[line] = 0);

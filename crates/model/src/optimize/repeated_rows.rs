@@ -171,8 +171,7 @@ impl Fold {
                     (None, scalar) if scalar.len() == 1 => scalar.clone(),
                     (None, data) => data.gather(first),
                 };
-                let arguments: SmallVec<[Expr; 3]> =
-                    member.argument_lines().map(shortened).collect();
+                let arguments: SmallVec<Expr, 3> = member.argument_lines().map(shortened).collect();
                 member
                     .expr
                     .with_arguments(&arguments)

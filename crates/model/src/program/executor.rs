@@ -230,7 +230,7 @@ unsafe fn run_operation(
     let column = |&(address, len): &(Address, usize)| unsafe {
         slice::from_raw_parts(spaces.at(address), len)
     };
-    let inputs: smallvec::SmallVec<[&[f64]; 8]> = inputs.iter().map(column).collect();
+    let inputs: smallvec::SmallVec<&[f64], 8> = inputs.iter().map(column).collect();
     if operation.evaluate(&inputs, output, scratch).is_err() {
         output.fill(f64::NAN);
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::expr::{Expr, ExprError, Indices, Kind, Op, Operation};
 use crate::graph::Listing;
@@ -30,7 +30,7 @@ pub(super) enum Action<'a> {
 
 pub(super) struct Task<'a> {
     pub action: Action<'a>,
-    pub arguments: SmallVec<[u32; 4]>,
+    pub arguments: SmallVec<u32, 4>,
     pub len: usize,
     /// The rows that it runs over in tiles, or zero if it runs whole.
     pub rows: usize,
@@ -170,14 +170,14 @@ fn fused<'a>(
     place: usize,
     inner: &Task<'a>,
     tasks: &[Task<'a>],
-) -> Option<(Action<'a>, SmallVec<[u32; 4]>)> {
+) -> Option<(Action<'a>, SmallVec<u32, 4>)> {
     match (outer.action, inner.action, &*inner.arguments) {
         _ if outer.rows != inner.rows => None,
         (Action::Sum, Action::Map(op @ (Op::Mul | Op::Weight)), &[a, b]) => {
             let columns = inner
                 .arguments()
                 .all(|factor| tasks[factor].len == inner.len);
-            columns.then(|| (Action::Dot(op), smallvec![a, b]))
+            columns.then(|| (Action::Dot(op), SmallVec::from([a, b])))
         }
         (Action::Map(Op::Add), Action::Map(op @ (Op::Mul | Op::Weight)), &[a, b]) => {
             let op = if op == Op::Mul {
@@ -185,7 +185,10 @@ fn fused<'a>(
             } else {
                 Op::WeightAdd
             };
-            Some((Action::Map(op), smallvec![a, b, outer.arguments[1 - place]]))
+            Some((
+                Action::Map(op),
+                SmallVec::from([a, b, outer.arguments[1 - place]]),
+            ))
         }
         (Action::Map(Op::Sub), Action::Map(op @ (Op::Mul | Op::Weight)), &[a, b]) if place == 1 => {
             let op = if op == Op::Mul {
@@ -193,11 +196,12 @@ fn fused<'a>(
             } else {
                 Op::WeightSub
             };
-            Some((Action::Map(op), smallvec![a, b, outer.arguments[0]]))
+            Some((Action::Map(op), SmallVec::from([a, b, outer.arguments[0]])))
         }
-        (Action::Map(Op::Add), Action::Product(_), &[vector]) => {
-            Some((inner.action, smallvec![vector, outer.arguments[1 - place]]))
-        }
+        (Action::Map(Op::Add), Action::Product(_), &[vector]) => Some((
+            inner.action,
+            SmallVec::from([vector, outer.arguments[1 - place]]),
+        )),
         _ => None,
     }
 }

@@ -184,7 +184,7 @@ impl fmt::Debug for Distribution {
     }
 }
 
-fn columns(values: &[Value]) -> SmallVec<[Expr; 4]> {
+fn columns(values: &[Value]) -> SmallVec<Expr, 4> {
     values.iter().map(Value::column).collect()
 }
 

@@ -122,7 +122,7 @@ impl Builtin {
             Kind::Elementwise(apply) => (apply, false),
             Kind::ElementwiseInt(apply) => (apply, true),
         };
-        let columns: SmallVec<[Expr; 3]> = arguments.iter().map(Value::column).collect();
+        let columns: SmallVec<Expr, 3> = arguments.iter().map(Value::column).collect();
         let shape = arguments::common_shape(self.name, arguments)?;
         Value::new(
             if integer {

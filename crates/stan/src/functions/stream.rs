@@ -51,12 +51,12 @@ fn draw_now(
     generator: &mut Generator,
     len: usize,
 ) -> Result<Expr> {
-    let mut numbers = SmallVec::<[&[f64]; 4]>::new();
+    let mut numbers = SmallVec::<&[f64], 4>::new();
     for argument in arguments {
         valid(argument.clone())?;
         numbers.push(argument.values().ok_or_else(Error::not_known)?);
     }
-    let mut entries: SmallVec<[f64; 4]> = smallvec::smallvec![0.0; len];
+    let mut entries: SmallVec<f64, 4> = std::iter::repeat_n(0.0, len).collect();
     distribution.draw(&numbers, generator, &mut entries)?;
     let entries = match entries[..] {
         [only] => Expr::from(only),
@@ -112,7 +112,7 @@ impl Operation for Draw {
                 own.fill(0.0);
                 continue;
             }
-            let arguments: SmallVec<[&[f64]; 4]> = (arguments.iter())
+            let arguments: SmallVec<&[f64], 4> = (arguments.iter())
                 .map(|&column| match mask.len().min(column.len()) {
                     0 | 1 => column,
                     _ => &column[rows.clone()],

@@ -15,7 +15,7 @@ use crate::functions::{Builtin, Kind, Rejects};
 use crate::source::Span;
 use crate::value::{Element, Shape, Value};
 
-pub type Values = SmallVec<[Value; 4]>;
+pub type Values = SmallVec<Value, 4>;
 
 /// Functions that look at sizes and at no entry.
 pub const SIZE_QUERIES: [&str; 5] = ["size", "rows", "cols", "num_elements", "dims"];
@@ -189,7 +189,7 @@ impl<'p> Evaluator<'p> {
                 &items
                     .iter()
                     .map(|item| item.entry(place))
-                    .collect::<SmallVec<[Expr; 4]>>(),
+                    .collect::<SmallVec<Expr, 4>>(),
             )
         };
         let shape = if gives_ints {

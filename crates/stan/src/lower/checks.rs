@@ -158,7 +158,7 @@ impl Evaluator<'_> {
             [check.value.clone(), symptom.unwrap_or(&check.value).clone()]
         };
         let shows = shows_in(outputs, &checks.iter().flat_map(pair).collect::<Vec<_>>());
-        let mut shows = shows.chunks_exact(2);
+        let mut shows = shows.as_chunks().0.iter();
         checks.retain(|_| shows.next() == Some(&[false, false]));
         checks.sort_by_key(|check| (check.span.start, check.span.end));
         for alike in checks.chunk_by(|left, right| left.span == right.span) {

@@ -32,7 +32,7 @@ impl<'p> Evaluator<'p> {
 
     /// What a variable of type `ty`, inside arrays of sizes `outer`, holds before it is assigned.
     pub(super) fn unassigned(&mut self, ty: &'p SizedType, outer: &[usize]) -> Result<Value> {
-        let mut sizes = Sizes::from_slice(outer);
+        let mut sizes = Sizes::from(outer);
         for size in sizes_of(ty) {
             sizes.push(self.size(size)?);
         }

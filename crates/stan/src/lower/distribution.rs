@@ -17,7 +17,7 @@ use crate::value::{Element, Value, valid};
 /// How far from one the sum of a simplex may be, as in Stan.
 const SIMPLEX_TOLERANCE: f64 = 1e-8;
 
-pub type Columns = SmallVec<[Expr; 4]>;
+pub type Columns = SmallVec<Expr, 4>;
 
 impl Evaluator<'_> {
     pub(super) fn density(

@@ -221,7 +221,7 @@ fn breaks(statement: &Statement) -> bool {
 }
 
 /// Terms with the `Add` or `Subtract` that stands before each.
-pub type Addends<'p> = SmallVec<[(BinaryOperator, &'p Expression); 2]>;
+pub type Addends<'p> = SmallVec<(BinaryOperator, &'p Expression), 2>;
 
 /// What `place = value` adds to `place`, if it reads `place + a - b` or `a + place`.
 pub fn addends<'p>(place: &Place, mut value: &'p Expression) -> Option<Addends<'p>> {

@@ -9,7 +9,7 @@ use crate::check::tree::{Base, Expression, ExpressionKind, Type};
 use crate::error::{Error, ErrorKind, Result};
 use crate::value::{Element, FEW_ENTRIES, Shape, Value};
 
-pub type Items = SmallVec<[Item; 4]>;
+pub type Items = SmallVec<Item, 4>;
 
 impl<'p> Evaluator<'p> {
     #[inline]

@@ -26,7 +26,7 @@ use crate::value::Value;
 /// The expressions of a loop that every iteration evaluates, and that read nothing which the loop writes. Each comes
 /// with the counters of inner loops that it reads.
 pub type Foreseeable = FxHashMap<Span, Counters>;
-type Counters = SmallVec<[Slot; 2]>;
+type Counters = SmallVec<Slot, 2>;
 
 /// The columns of a loop that is running one iteration at a time.
 pub struct Lookahead<'p> {
@@ -34,7 +34,7 @@ pub struct Lookahead<'p> {
     foreseeable: &'p Foreseeable,
     base: usize,
     /// By expression and the values of the counters. `None` if it has no form in lanes.
-    columns: FxHashMap<(Span, SmallVec<[i32; 2]>), Option<Expr>>,
+    columns: FxHashMap<(Span, SmallVec<i32, 2>), Option<Expr>>,
 }
 
 struct Search<'a> {

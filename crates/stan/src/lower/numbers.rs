@@ -82,7 +82,7 @@ impl<'p> Evaluator<'p> {
 
     /// The place of the one entry that `indices` name in the variable at `address`.
     fn entry_place(&mut self, address: usize, indices: &'p [Index]) -> Result<usize> {
-        let mut positions = SmallVec::<[usize; 4]>::new();
+        let mut positions = SmallVec::<usize, 4>::new();
         for (dimension, index) in indices.iter().enumerate() {
             let Index::Single(index) = index else {
                 unreachable!("only single indices give a scalar")

@@ -26,7 +26,7 @@ pub enum SubscriptKind {
     Range(Option<Expr>, Option<Expr>),
 }
 
-pub type Subscripts = SmallVec<[Subscript; 3]>;
+pub type Subscripts = SmallVec<Subscript, 3>;
 
 /// The entries of a container that some indices name.
 pub struct Selection {
@@ -113,7 +113,7 @@ impl Selection {
                 starts: None,
             }),
         };
-        let axes: SmallVec<[Axis; 3]> = whole
+        let axes: SmallVec<Axis, 3> = whole
             .sizes
             .iter()
             .enumerate()

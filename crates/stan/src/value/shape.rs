@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 pub const MAX_ENTRIES: usize = (1 << 28) / crate::LIMIT_DIVISOR;
 
 /// One number for each dimension.
-pub type Sizes = SmallVec<[usize; 4]>;
+pub type Sizes = SmallVec<usize, 4>;
 
 /// What an array holds, or the whole of a value that is no array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +50,7 @@ impl Shape {
     const fn scalar(element: Element) -> Self {
         Self {
             element,
-            sizes: Sizes::new_const(),
+            sizes: Sizes::new(),
         }
     }
 
@@ -59,7 +59,7 @@ impl Shape {
         debug_assert!(sizes.len() >= element.rank());
         Self {
             element,
-            sizes: Sizes::from_slice(sizes),
+            sizes: Sizes::from(sizes),
         }
     }
 

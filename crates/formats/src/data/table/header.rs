@@ -12,7 +12,7 @@ use crate::text;
 const SEARCHED_LINES: usize = 50;
 
 /// In order of preference. A table of one column fits them all, and a tab leaves its commas alone.
-const SEPARATORS: [u8; 4] = [b'\t', b',', b';', b'|'];
+const SEPARATORS: [u8; 4] = *b"\t,;|";
 
 /// The row that names a table's columns.
 #[derive(Debug)]

@@ -79,7 +79,7 @@ pub static STAN_FAMILIES: &[&Family] = &[
 pub struct Univariate {
     family: &'static Family,
     /// Checked against their domains.
-    arguments: SmallVec<[Expr; 3]>,
+    arguments: SmallVec<Expr, 3>,
 }
 
 impl Univariate {
@@ -177,7 +177,7 @@ impl Univariate {
 
     /// A formula's value in each row, even if it ignores some arguments or their errors.
     fn over_rows(&self, x: &Expr, formula: impl Fn(&Expr, &[Expr]) -> Expr) -> Expr {
-        let columns: SmallVec<[Expr; 4]> = self.arguments.iter().chain([x]).cloned().collect();
+        let columns: SmallVec<Expr, 4> = self.arguments.iter().chain([x]).cloned().collect();
         match (
             columns.iter().find(|column| column.error().is_some()),
             Expr::common_len(&columns),
@@ -234,7 +234,7 @@ impl Distribution for Univariate {
         variate: &mut [f64],
     ) -> Result<(), ExprError> {
         self.family.check(arguments, variate.len())?;
-        let mut numbers = SmallVec::<[f64; 5]>::from_elem(0.0, arguments.len());
+        let mut numbers = arguments.iter().map(|_| 0.0).collect::<SmallVec<f64, 5>>();
         let numbers = &mut numbers[..];
         for (row, value) in variate.iter_mut().enumerate() {
             for (number, column) in numbers.iter_mut().zip(arguments) {
@@ -271,7 +271,7 @@ fn shape_of(arguments: &[Expr]) -> Vec<usize> {
         .collect()
 }
 
-fn row_of(arguments: &[&[f64]], row: usize) -> SmallVec<[f64; 5]> {
+fn row_of(arguments: &[&[f64]], row: usize) -> SmallVec<f64, 5> {
     arguments
         .iter()
         .map(|column| column[row.min(column.len() - 1)])

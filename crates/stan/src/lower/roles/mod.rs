@@ -18,7 +18,7 @@ use marks::{LIKELIHOOD, PRIOR, Sources, Summands, role};
 use statement::Analysis;
 
 /// The calls that lead to a statement, outermost first, and then the statement.
-pub type Path = SmallVec<[Span; 2]>;
+pub type Path = SmallVec<Span, 2>;
 
 /// What the text says of each statement that adds to the log density.
 #[derive(Default)]
@@ -122,7 +122,7 @@ impl Roles {
 }
 
 /// The summands of `a + b - c`, each with whether it is subtracted. Any other expression is its only one.
-pub fn addends(sum: &Expression) -> SmallVec<[(bool, &Expression); 2]> {
+pub fn addends(sum: &Expression) -> SmallVec<(bool, &Expression), 2> {
     let (mut addends, mut waiting) = (SmallVec::new(), vec![(false, sum)]);
     while let Some((is_subtracted, part)) = waiting.pop() {
         match &part.kind {

@@ -36,7 +36,7 @@ pub struct Analysis<'p> {
     /// those arguments.
     pub densities: FxHashMap<(&'p str, &'p str), Summands>,
     /// For each statement, the summands of the whole and then of each addend.
-    pub sites: FxHashMap<Path, SmallVec<[Summands; 4]>>,
+    pub sites: FxHashMap<Path, SmallVec<Summands, 4>>,
     pub observing_rejections: FxHashSet<Span>,
     /// Whether some density is of a function of data.
     pub transforms_outcome: bool,
@@ -308,7 +308,7 @@ impl<'p> Analysis<'p> {
     }
 
     fn target(&mut self, span: Span, value: &'p Expression) {
-        let (mut summands, mut total) = (SmallVec::<[Summands; 4]>::from([0].as_slice()), None);
+        let (mut summands, mut total) = (SmallVec::<Summands, 4>::from([0]), None);
         let mut jacobians = 0;
         for (_, addend) in addends(value) {
             let marks = self.evaluate(addend);
