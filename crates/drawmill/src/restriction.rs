@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use drawmill_model::distributions::PlainUse;
 use drawmill_model::{
     Constraint, Distribution, Expr, ExprError, Generator, Layout, Parameter, Statement, Term,
     substitute,
@@ -248,6 +249,10 @@ impl Distribution for Restated {
     fn log_mass_between(&self, lower: &Expr, upper: &Expr) -> Option<Expr> {
         let [lower, upper] = [lower, upper].map(|bound| self.widen(bound));
         Some(self.rewrite(&self.whole.log_mass_between(&lower, &upper)?))
+    }
+
+    fn plain_uses(&self) -> &'static [PlainUse] {
+        self.whole.plain_uses()
     }
 
     fn draw(

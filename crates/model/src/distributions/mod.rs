@@ -12,6 +12,17 @@ use crate::{Constraint, Expr, ExprError};
 /// The generator that random draws come from.
 pub type Generator = rand_xoshiro::Xoshiro256PlusPlus;
 
+/// A use that a distribution can have in a generalised linear model, and leave it with one mode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PlainUse {
+    /// As a likelihood: its log density is concave in a linear predictor, under the usual link.
+    Outcome,
+    /// As any prior: its tails are too light to keep a mode of their own against the data.
+    Coefficient,
+    /// As the prior of a scale or a correlation.
+    Scale,
+}
+
 /// A distribution whose arguments are expressions.
 pub trait Distribution: Send + Sync {
     /// Its name in Stan, such as `normal`.
@@ -35,6 +46,11 @@ pub trait Distribution: Send + Sync {
     fn log_mass_between(&self, lower: &Expr, upper: &Expr) -> Option<Expr> {
         let _ = (lower, upper);
         None
+    }
+
+    /// The uses in which it adds no minor mode, so that the samplers need not search for one.
+    fn plain_uses(&self) -> &'static [PlainUse] {
+        &[]
     }
 
     /// Fills `variate` with random values, laid out as [`log_density`](Self::log_density) reads

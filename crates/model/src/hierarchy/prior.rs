@@ -1,5 +1,6 @@
 //! Statements that give free coordinates a location and a scale.
 
+use crate::distributions::Family;
 use crate::expr::Kind;
 use crate::{Constraint, Expr, Matrix, Parameter, Parts, Statement};
 
@@ -215,11 +216,10 @@ fn family(statement: &Statement) -> Option<(Shape, Expr, Expr)> {
         ("std_normal", []) => (Shape::Normal, 0.0.into(), 1.0.into()),
         ("normal", [location, scale]) => (Shape::Normal, location.clone(), scale.clone()),
         ("lognormal", [location, scale]) => (Shape::Lognormal, location.clone(), scale.clone()),
-        ("student_t", [_, location, scale])
-        | ("cauchy" | "logistic" | "double_exponential", [location, scale]) => {
-            (Shape::Other, location.clone(), scale.clone())
+        (name, arguments) => {
+            let [centre, scale] = Family::named(name)?.centre_and_scale(arguments)?;
+            (Shape::Other, centre.clone(), scale.clone())
         }
-        _ => return None,
     };
     Some((shape, location, scale))
 }

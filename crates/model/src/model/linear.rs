@@ -2,55 +2,10 @@
 
 use super::{Model, Parts, Role, Term, TermKind};
 use crate::Expr;
+use crate::distributions::PlainUse;
 use crate::expr::{Kind, Op};
 use crate::graph::Listing;
 use crate::matrix::product_sizes;
-
-/// The families whose log density is concave in a linear predictor, under their usual links.
-const FAMILIES: [&str; 16] = [
-    "bernoulli",
-    "bernoulli_logit",
-    "beta",
-    "binomial",
-    "binomial_logit",
-    "categorical_logit",
-    "exponential",
-    "gamma",
-    "lognormal",
-    "neg_binomial_2",
-    "neg_binomial_2_log",
-    "normal",
-    "ordered_logistic",
-    "ordered_probit",
-    "poisson",
-    "poisson_log",
-];
-
-/// The priors whose tails are too light to keep a mode of their own against the data.
-const LIGHT_PRIORS: [&str; 7] = [
-    "double_exponential",
-    "logistic",
-    "multi_normal",
-    "multi_normal_cholesky",
-    "normal",
-    "std_normal",
-    "uniform",
-];
-
-/// The further priors that a scale or a correlation may have.
-const FACTOR_PRIORS: [&str; 11] = [
-    "beta",
-    "cauchy",
-    "exponential",
-    "gamma",
-    "inv_gamma",
-    "inv_wishart",
-    "lkj_corr",
-    "lkj_corr_cholesky",
-    "lognormal",
-    "student_t",
-    "wishart",
-];
 
 /// How a value depends on the parameters, from the most special way to the least.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,8 +18,8 @@ enum Form {
 }
 
 impl Model {
-    /// Whether each likelihood term states one of the [`FAMILIES`], of linear predictors, and each
-    /// prior term a plain distribution of linear values. Any other prior could have several modes.
+    /// Whether each likelihood term is a [plain use](PlainUse) of a distribution on linear predictors, and each
+    /// prior term one on linear values. Any other prior could have several modes.
     pub(crate) fn is_generalised_linear(&self) -> bool {
         *(self.0.is_linear).get_or_init(|| has_linear_predictors(self.parts()))
     }
@@ -81,11 +36,11 @@ fn has_linear_predictors(parts: &Parts) -> bool {
         let Some(statement) = &term.statement else {
             return false;
         };
-        let name = statement.distribution.name();
+        let suits = |plain_use| statement.distribution.plain_uses().contains(&plain_use);
         let widest = match term.role {
-            Role::Prior if LIGHT_PRIORS.contains(&name) => Form::Linear,
-            Role::Prior if FACTOR_PRIORS.contains(&name) => Form::Factor,
-            Role::Likelihood | Role::Unclear(_) if FAMILIES.contains(&name) => Form::Linear,
+            Role::Prior if suits(PlainUse::Coefficient) => Form::Linear,
+            Role::Prior if suits(PlainUse::Scale) => Form::Factor,
+            Role::Likelihood | Role::Unclear(_) if suits(PlainUse::Outcome) => Form::Linear,
             _ => return false,
         };
         limits.push((statement.variate.clone(), widest));

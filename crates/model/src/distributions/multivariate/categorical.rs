@@ -2,7 +2,7 @@
 
 use super::{SHORT, categories, check_columns, common_count, known, like, numbers_shape, valid};
 use crate::column::running_sums;
-use crate::distributions::random;
+use crate::distributions::{PlainUse, random};
 use crate::{Constraint, Distribution, Domain, Expr, ExprError, Generator, Matrix};
 
 /// The chances of some categories, with a column for all observations or one for each.
@@ -143,6 +143,14 @@ impl Distribution for Categorical {
 
     fn log_density(&self, variate: &Expr) -> Expr {
         self.terms(variate).unwrap_or_else(Expr::invalid)
+    }
+
+    fn plain_uses(&self) -> &'static [PlainUse] {
+        if self.0.logit {
+            &[PlainUse::Outcome]
+        } else {
+            &[]
+        }
     }
 
     fn draw(

@@ -8,7 +8,7 @@ use super::{
     SHORT, common_count, count_in, factor_of, fill, known, like, observations, valid,
     vectors_shape, widen,
 };
-use crate::distributions::random;
+use crate::distributions::{PlainUse, random};
 use crate::{Constraint, Distribution, Domain, Expr, ExprError, Generator, Matrix};
 
 /// How a matrix gives the scale matrix Σ.
@@ -232,6 +232,13 @@ impl Distribution for MultiNormal {
                  log_volume,
              }| { -0.5 * squares - (log_volume + self.0.size() as f64 * LN_SQRT_2PI) },
         )
+    }
+
+    fn plain_uses(&self) -> &'static [PlainUse] {
+        match self.0.form {
+            Form::Plain | Form::Factor => &[PlainUse::Coefficient],
+            Form::Inverse => &[],
+        }
     }
 
     fn draw(

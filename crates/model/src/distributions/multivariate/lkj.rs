@@ -1,7 +1,7 @@
 //! The distribution on correlation matrices of Lewandowski, Kurowicka and Joe (2009).
 
 use super::{check_squares, count_in, fill, known, observations, valid};
-use crate::distributions::random;
+use crate::distributions::{PlainUse, random};
 use crate::{Constraint, Distribution, Domain, Expr, ExprError, Generator, Matrix};
 
 /// The LKJ distribution, whose density is proportional to det(Ω)^(η - 1) for a correlation matrix Ω.
@@ -103,6 +103,10 @@ impl Distribution for Lkj {
 
     fn log_density(&self, variate: &Expr) -> Expr {
         self.terms(variate).unwrap_or_else(Expr::invalid)
+    }
+
+    fn plain_uses(&self) -> &'static [PlainUse] {
+        &[PlainUse::Scale]
     }
 
     /// The partial correlations are independent symmetric betas on (-1, 1), and the constraint's free

@@ -1,7 +1,7 @@
 //! Ordered logistic and probit regression.
 
 use super::{categories, check_columns, common_count, known, like, numbers_shape, valid};
-use crate::distributions::random;
+use crate::distributions::{PlainUse, random};
 use crate::{Constraint, Distribution, Domain, Expr, ExprError, Generator, Matrix};
 
 /// The distribution on the outcomes 1 to K in which the outcome is k when the location plus noise
@@ -114,6 +114,10 @@ impl Distribution for Ordinal {
 
     fn log_density(&self, variate: &Expr) -> Expr {
         self.terms(variate).unwrap_or_else(Expr::invalid)
+    }
+
+    fn plain_uses(&self) -> &'static [PlainUse] {
+        &[PlainUse::Outcome]
     }
 
     fn draw(

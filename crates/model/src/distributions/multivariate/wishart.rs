@@ -3,7 +3,7 @@
 use std::f64::consts::{LN_2, PI};
 
 use super::{count_in, factor_of, fill, known, like, observations, valid};
-use crate::distributions::random;
+use crate::distributions::{PlainUse, random};
 use crate::{Constraint, Distribution, Domain, Expr, ExprError, Generator, Matrix};
 
 /// The Wishart and inverse Wishart distributions on covariance matrices, or on their lower Cholesky
@@ -150,6 +150,14 @@ impl Distribution for Wishart {
 
     fn log_density(&self, variate: &Expr) -> Expr {
         self.terms(variate).unwrap_or_else(Expr::invalid)
+    }
+
+    fn plain_uses(&self) -> &'static [PlainUse] {
+        if self.on_factors {
+            &[]
+        } else {
+            &[PlainUse::Scale]
+        }
     }
 
     /// A standard Wishart matrix is B Bᵀ for a triangle with falling degrees, and Bᵀ B with rising ones.

@@ -16,6 +16,7 @@ family! {
     /// The uniform distribution.
     Uniform(lower: FINITE, upper: FINITE) as "uniform" on Domain::NUMBER;
     limits = [lower.clone(), upper.clone()];
+    plain = Coefficient;
     density(x) = {
         let width = width(lower, upper);
         only_where(at_least(x, lower) * at_least(upper, x), -width.ln()).upholding(&width)
@@ -34,6 +35,7 @@ fn width(lower: &Expr, upper: &Expr) -> Expr {
 family! {
     /// The beta distribution, with mean `alpha / (alpha + beta)`.
     Beta(alpha: POSITIVE, beta: POSITIVE) as "beta" on Domain::PROBABILITY;
+    plain = Outcome, Scale;
     density(x) = beta_density(x, alpha, beta);
     tail(tail, x) = alpha.ln_beta_tail(tail, beta, x.logit());
     draw(generator) = random::beta(alpha, beta, generator);

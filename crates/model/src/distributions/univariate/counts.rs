@@ -12,6 +12,7 @@ use crate::{Domain, Expr, Generator};
 family! {
     /// The Poisson distribution.
     Poisson(rate: NON_NEGATIVE) as "poisson" on Domain::COUNT;
+    plain = Outcome;
     density(count) = poisson(count, rate, &rate.ln());
     tail(tail, count) = (count + 1.0).ln_gamma_tail(other(tail), rate);
     draw(generator) = random::poisson(rate, generator);
@@ -20,6 +21,7 @@ family! {
 family! {
     /// The Poisson distribution by the logarithm of its rate.
     PoissonLog(log_rate: NUMBER) as "poisson_log" on Domain::COUNT;
+    plain = Outcome;
     density(count) = poisson(count, &log_rate.exp(), log_rate);
     tail(tail, count) = (count + 1.0).ln_gamma_tail(other(tail), log_rate.exp());
     draw(generator) = random::poisson(libm::exp(log_rate), generator);
@@ -61,6 +63,7 @@ pub(super) fn for_each_count(
 family! {
     /// The negative binomial distribution, with variance `mean + mean² / precision`.
     NegBinomial2(mean: POSITIVE, precision: POSITIVE) as "neg_binomial_2" on Domain::COUNT;
+    plain = Outcome;
     density(count) = negative_binomial(count, mean, precision);
     tail(tail, count) = precision.ln_beta_tail(tail, count + 1.0, precision.ln() - mean.ln());
     draw(generator) = gamma_poisson(mean, precision, generator);
@@ -69,6 +72,7 @@ family! {
 family! {
     /// [`NegBinomial2`] by the logarithm of its mean.
     NegBinomial2Log(log_mean: FINITE, precision: POSITIVE) as "neg_binomial_2_log" on Domain::COUNT;
+    plain = Outcome;
     density(count) = from_log_mean(count, log_mean, precision);
     tail(tail, count) = precision.ln_beta_tail(tail, count + 1.0, precision.ln() - log_mean);
     draw(generator) = gamma_poisson(libm::exp(log_mean), precision, generator);

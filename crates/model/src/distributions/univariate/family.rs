@@ -3,6 +3,7 @@
 use drawmill_math::special::Tail;
 
 use super::{STAN_FAMILIES, Univariate};
+use crate::distributions::PlainUse;
 use crate::{Domain, Expr, ExprError, Generator};
 
 /// The least and the greatest value, from the arguments.
@@ -20,6 +21,9 @@ pub struct Family {
     pub(super) variate: Domain,
     /// The ends of the support, if they depend on the arguments.
     pub(super) limits: Option<Limits>,
+    /// Whether its last two parameters are a centre about which it is symmetric, and a scale.
+    pub(super) is_symmetric: bool,
+    pub(super) plain_uses: &'static [PlainUse],
     pub(super) log_density: fn(&Expr, &[Expr]) -> Expr,
     /// Need only be right inside the support.
     pub(super) log_tail: fn(Tail, &Expr, &[Expr]) -> Expr,
@@ -59,6 +63,12 @@ impl Family {
     /// Whether the support depends on the arguments, which must then also fit together.
     pub fn has_limits(&self) -> bool {
         self.limits.is_some()
+    }
+
+    /// The centre and the scale, if it is symmetric and `arguments` are just its own.
+    pub(crate) fn centre_and_scale<'a>(&self, arguments: &'a [Expr]) -> Option<&'a [Expr; 2]> {
+        let applies = self.is_symmetric && arguments.len() == self.parameters.len();
+        arguments.last_chunk().filter(|_| applies)
     }
 
     /// The distribution with these arguments.
@@ -129,12 +139,14 @@ impl Family {
 }
 
 /// States a family and its constructor. The parameters are `&Expr` in the formulas and `f64` in the
-/// draw.
+/// draw. The lines `limits`, `symmetric` and `plain` are optional, and set those fields of [`Family`].
 macro_rules! family {
     (
         $(#[$doc:meta])*
         $type:ident($($parameter:ident: $domain:ident),*) as $name:literal on $variate:expr;
         $(limits = $limits:expr;)?
+        $(symmetric = $is_symmetric:literal;)?
+        $(plain = $($plain_use:ident),+;)?
         density($x:ident) = $density:expr;
         tail($tail:ident, $at:ident) = $log_tail:expr;
         draw($generator:ident) = $draw:expr;
@@ -153,6 +165,8 @@ macro_rules! family {
                 variate_name: concat!("the outcome of ", $name),
                 variate: $variate,
                 limits: family!(@limits [$($parameter),*] $($limits)?),
+                is_symmetric: false $(|| $is_symmetric)?,
+                plain_uses: &[$($(crate::distributions::PlainUse::$plain_use),+)?],
                 log_density: |$x, arguments| family!(@bind arguments, [$($parameter),*], $density),
                 log_tail: |$tail, $at, arguments| family!(@bind arguments, [$($parameter),*], $log_tail),
                 draw: |arguments, $generator| family!(@bind *arguments, [$($parameter),*], $draw),

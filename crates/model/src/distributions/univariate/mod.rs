@@ -26,7 +26,7 @@ pub use trials::*;
 pub use truncated::Truncated;
 pub use urns::*;
 
-use super::{Distribution, Generator};
+use super::{Distribution, Generator, PlainUse};
 use crate::{Constraint, Domain, Expr, ExprError};
 
 /// The families that Stan programs can name.
@@ -122,11 +122,8 @@ impl Univariate {
 
     /// The point about which the density is symmetric, whatever its other arguments are.
     fn centre(&self) -> Option<&Expr> {
-        match self.family.name {
-            "normal" | "cauchy" | "logistic" | "double_exponential" => self.arguments.first(),
-            "student_t" => self.arguments.get(1),
-            _ => None,
-        }
+        let [centre, _] = self.family.centre_and_scale(&self.arguments)?;
+        Some(centre)
     }
 
     /// The least and the greatest possible value.
@@ -225,6 +222,10 @@ impl Distribution for Univariate {
         let log_density = self.over_rows(&x, self.family.log_density);
         let checked = self.arguments.iter().chain([&x]);
         checked.fold(log_density, Expr::upholding)
+    }
+
+    fn plain_uses(&self) -> &'static [PlainUse] {
+        self.family.plain_uses
     }
 
     fn draw(

@@ -18,6 +18,7 @@ fn from_limit(lower: &Expr) -> [Expr; 2] {
 family! {
     /// The exponential distribution.
     Exponential(rate: POSITIVE) as "exponential" on Domain::NON_NEGATIVE;
+    plain = Outcome, Scale;
     density(x) = rate.ln() - rate * x;
     tail(tail, x) = from_tail(tail, Tail::Upper, -(rate * x));
     draw(generator) = random::exponential(generator) / rate;
@@ -26,6 +27,7 @@ family! {
 family! {
     /// The gamma distribution, with mean `shape / rate`.
     Gamma(shape: POSITIVE, rate: POSITIVE) as "gamma" on Domain::NON_NEGATIVE;
+    plain = Outcome, Scale;
     density(x) = gamma(x, shape, rate);
     tail(tail, x) = shape.ln_gamma_tail(tail, rate * x);
     draw(generator) = random::gamma(shape, generator) / rate;
@@ -40,6 +42,7 @@ fn gamma(x: &Expr, shape: &Expr, rate: &Expr) -> Expr {
 family! {
     /// The distribution of the reciprocal of a gamma variable whose rate is `scale`.
     InvGamma(shape: POSITIVE, scale: POSITIVE) as "inv_gamma" on Domain::NON_NEGATIVE;
+    plain = Scale;
     density(x) = inverse_gamma(x, shape, scale);
     tail(tail, x) = shape.ln_gamma_tail(other(tail), scale / x);
     draw(generator) = scale / random::gamma(shape, generator);
@@ -79,6 +82,7 @@ family! {
 family! {
     /// The distribution whose logarithm is normal with this location and scale.
     LogNormal(location: FINITE, scale: POSITIVE) as "lognormal" on Domain::NON_NEGATIVE;
+    plain = Outcome, Scale;
     density(x) = vanishing_at(0.0, x, normal(&x.ln(), location, scale) - x.ln());
     tail(tail, x) = mirrored(tail, standardized(&x.ln(), location, scale)).ln_normal_cdf();
     draw(generator) = libm::exp(location + scale * random::normal(generator));

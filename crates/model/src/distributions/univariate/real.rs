@@ -11,6 +11,8 @@ use crate::{Domain, Expr};
 family! {
     /// The normal distribution. The scale is its standard deviation.
     Normal(location: FINITE, scale: POSITIVE) as "normal" on Domain::NUMBER;
+    symmetric = true;
+    plain = Outcome, Coefficient;
     density(x) = normal(x, location, scale);
     tail(tail, x) = mirrored(tail, standardized(x, location, scale)).ln_normal_cdf();
     draw(generator) = location + scale * random::normal(generator);
@@ -23,6 +25,7 @@ pub(super) fn normal(x: &Expr, location: &Expr, scale: &Expr) -> Expr {
 family! {
     /// The normal distribution with mean 0 and standard deviation 1.
     StdNormal() as "std_normal" on Domain::NUMBER;
+    plain = Coefficient;
     density(x) = x.ln_normal_density();
     tail(tail, x) = mirrored(tail, x.clone()).ln_normal_cdf();
     draw(generator) = random::normal(generator);
@@ -31,6 +34,8 @@ family! {
 family! {
     /// Student's t distribution, shifted and scaled.
     StudentT(degrees: POSITIVE, location: FINITE, scale: POSITIVE) as "student_t" on Domain::NUMBER;
+    symmetric = true;
+    plain = Scale;
     density(x) = {
         let kernel = standardized(x, location, &(scale * degrees.sqrt())).ln_1p_square();
         (-0.5 - 0.5 * degrees) * kernel + (student_peak(degrees) - scale.ln())
@@ -56,6 +61,8 @@ fn student_peak(degrees: &Expr) -> Expr {
 family! {
     /// The Cauchy distribution.
     Cauchy(location: FINITE, scale: POSITIVE) as "cauchy" on Domain::NUMBER;
+    symmetric = true;
+    plain = Scale;
     density(x) = -standardized(x, location, scale).ln_1p_square() - (scale.ln() + libm::log(PI));
     tail(tail, x) = {
         let z = mirrored(tail, standardized(x, location, scale));
@@ -68,6 +75,8 @@ family! {
 family! {
     /// The Laplace distribution.
     DoubleExponential(location: FINITE, scale: POSITIVE) as "double_exponential" on Domain::NUMBER;
+    symmetric = true;
+    plain = Coefficient;
     density(x) = -standardized(x, location, scale).abs() - (scale.ln() + LN_2);
     tail(tail, x) = {
         let z = mirrored(tail, standardized(x, location, scale));
@@ -99,6 +108,8 @@ family! {
 family! {
     /// The logistic distribution.
     Logistic(location: FINITE, scale: POSITIVE) as "logistic" on Domain::NUMBER;
+    symmetric = true;
+    plain = Coefficient;
     density(x) = logistic(&standardized(x, location, scale)) - scale.ln();
     tail(tail, x) = mirrored(tail, standardized(x, location, scale)).ln_inv_logit();
     draw(generator) = location + scale * random::logistic(generator);

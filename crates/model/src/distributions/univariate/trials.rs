@@ -13,6 +13,7 @@ const BINARY: Domain = Domain::PROBABILITY.whole_numbers();
 family! {
     /// One trial.
     Bernoulli(probability: PROBABILITY) as "bernoulli" on BINARY;
+    plain = Outcome;
     density(outcome) = match probability.as_map() {
         Some((Op::Logistic, [log_odds, _])) => bernoulli_logit(outcome, log_odds),
         Some((Op::NormalCdf, [score, ..])) => ((2.0 * outcome - 1.0) * score).ln_normal_cdf(),
@@ -27,6 +28,7 @@ family! {
 family! {
     /// One trial, by its log odds.
     BernoulliLogit(log_odds: NUMBER) as "bernoulli_logit" on BINARY;
+    plain = Outcome;
     density(outcome) = bernoulli_logit(outcome, log_odds);
     tail(tail, outcome) = bernoulli_logit(&(tail == Tail::Upper).into(), log_odds);
     draw(generator) = f64::from(random::logistic(generator) < log_odds);
@@ -40,6 +42,7 @@ family! {
     /// The number of successes in independent trials.
     Binomial(trials: COUNT, probability: PROBABILITY) as "binomial" on Domain::COUNT;
     limits = [0.0.into(), trials.clone()];
+    plain = Outcome;
     density(count) = match probability.as_map() {
         Some((Op::Logistic, [log_odds, _])) => binomial_logit(count, trials, log_odds),
         _ => binomial(count, trials, probability),
@@ -52,6 +55,7 @@ family! {
     /// [`Binomial`] by the log odds of a success.
     BinomialLogit(trials: COUNT, log_odds: NUMBER) as "binomial_logit" on Domain::COUNT;
     limits = [0.0.into(), trials.clone()];
+    plain = Outcome;
     density(count) = binomial_logit(count, trials, log_odds);
     tail(tail, count) = (count + 1.0).ln_beta_tail(other(tail), trials - count, log_odds.clone());
     draw(generator) = random::binomial(trials, inv_logit(log_odds), generator);

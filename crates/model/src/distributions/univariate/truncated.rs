@@ -5,7 +5,7 @@ use std::f64::consts::LN_2;
 use drawmill_math::special::{Tail, ln_add_exp};
 
 use super::{Univariate, at_least, cuts, only_where, row_of, shape_of};
-use crate::distributions::random;
+use crate::distributions::{PlainUse, random};
 use crate::{Constraint, Distribution, Domain, Expr, ExprError, Generator};
 
 /// After this many draws outside the interval, inverting the cdf is cheaper than going on.
@@ -140,6 +140,10 @@ impl Distribution for Truncated {
             at_least(&x, &self.lower) * at_least(&self.upper, &x),
             self.whole.log_density(&x) - mass,
         )
+    }
+
+    fn plain_uses(&self) -> &'static [PlainUse] {
+        self.whole.plain_uses()
     }
 
     fn draw(
