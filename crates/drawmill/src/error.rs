@@ -120,16 +120,9 @@ impl Error {
         known: impl Iterator<Item = (&'a str, &'a [usize])>,
     ) -> Self {
         const SHOWN: usize = 20;
-        let entries = |shape: &[usize]| {
-            shape
-                .iter()
-                .map(|size| format!("1..{size}"))
-                .collect::<Vec<_>>()
-                .join(",")
-        };
-        let describe = |(name, shape): (&str, &[usize])| match shape {
-            [] => format!("`{name}`"),
-            _ => format!("`{name}[{}]`", entries(shape)),
+        let describe = |(name, shape): (&str, &[usize])| {
+            let ranges = shape.iter().map(|size| format!("1..{size}"));
+            format!("`{}`", drawmill_model::indexed(name, ranges))
         };
         let mut known: Vec<String> = known.take(SHOWN + 1).map(describe).collect();
         if let Some(last) = known.get_mut(SHOWN) {

@@ -91,11 +91,8 @@ fn layouts(model: &Model) -> impl Iterator<Item = &Layout> {
 /// Files have the last index fastest, and models take the first fastest.
 fn value(bound: &BoundData, layout: &Layout) -> Result<Vec<f64>, Error> {
     let values = bound.get(&layout.name, &layout.shape)?;
-    let place = |entry| {
-        let axes = layout.indices(entry).zip(&layout.shape);
-        axes.fold(0, |place, (index, size)| place * size + index)
-    };
-    Ok((0..layout.len())
-        .map(|entry| values[place(entry)])
+    let entries = 0..layout.len();
+    Ok(entries
+        .map(|entry| values[layout.place_in_file(entry)])
         .collect())
 }

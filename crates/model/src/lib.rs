@@ -20,14 +20,14 @@ pub use builder::{Builder, Prior};
 pub use constraint::Constraint;
 pub use density::LogDensity;
 pub use distributions::{Distribution, Generator};
-pub use expr::{Domain, Expr, ExprError, MAX_LEN, Number, Operation, Scratch, Special};
+pub use expr::{Domain, Expr, ExprError, MAX_LEN, Number, Operation, Scratch, Special, number};
 pub use gradient_check::{GradientError, check_gradient};
 pub use graph::{
     Origin, Wiring, evaluate, explain, gradient, origins, reads, shows_in, substitute, summands,
 };
 pub use hierarchy::{Ascend, Hierarchy, HierarchyMap, MappedDensity};
 pub use matrix::{Eigen, GpKernel, Matrix, Qr};
-pub use model::{Caveat, Claims, Observation, Observe, Outcome};
+pub use model::{Caveat, Claims, Observation, Observe, Outcome, indexed};
 pub use model::{
     Constrainer, Derived, Explain, Generate, Halt, Itemize, Layout, Ledger, Model, ModelDensity,
     ModelError, Observed, Parameter, Parts, Pointwise, Role, Split, Statement, Term, TermKind,

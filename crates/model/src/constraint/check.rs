@@ -1,14 +1,10 @@
 //! Whether a value satisfies a constraint, and if not then why.
 
-use drawmill_math::dense::cholesky;
-
+use super::rules::{self, Element, Evidence};
 use super::{Batch, Constraint};
 use crate::expr::{Kind, number};
-use crate::matrix::{invalid, is_symmetric};
-use crate::{Expr, ExprError, Layout, Operation, Scratch};
-
-/// How far a sum may be from its target, as in Stan.
-const TOLERANCE: f64 = 1e-8;
+use crate::matrix::invalid;
+use crate::{Expr, ExprError, Layout, Operation, Scratch, indexed};
 
 impl Constraint {
     /// The value and any bounds that `term` tests, if it came from [`check`](Self::check).
@@ -94,107 +90,6 @@ struct Fault {
     evidence: Evidence,
 }
 
-enum Evidence {
-    None,
-    /// The entry at this place in the element.
-    Entry(usize),
-    Total(f64),
-}
-
-/// What is wrong with one element.
-type Flaw = (&'static str, Evidence);
-
-/// One vector or matrix.
-#[derive(Clone, Copy)]
-struct Element<'a> {
-    entries: &'a [f64],
-    rows: usize,
-}
-
-impl<'a> Element<'a> {
-    /// Checks each entry, given its row and its column.
-    fn each(
-        self,
-        cause: &'static str,
-        holds: impl Fn(f64, usize, usize) -> bool,
-    ) -> Result<(), Flaw> {
-        for (column, entries) in self.columns().enumerate() {
-            if let Some(row) = entries
-                .enumerate()
-                .position(|(row, entry)| !holds(entry, row, column))
-            {
-                return Err((cause, Evidence::Entry(row + column * self.rows)));
-            }
-        }
-        Ok(())
-    }
-
-    fn columns(self) -> impl Iterator<Item = impl Iterator<Item = f64> + Clone + 'a> {
-        self.entries
-            .chunks_exact(self.rows)
-            .map(|column| column.iter().copied())
-    }
-
-    fn rows(self) -> impl Iterator<Item = impl Iterator<Item = f64> + Clone + 'a> {
-        (0..self.rows).map(move |row| self.entries[row..].iter().step_by(self.rows).copied())
-    }
-
-    fn not_negative(self) -> Result<(), Flaw> {
-        self.each("an entry is not 0 or more", |entry, _, _| entry >= 0.0)
-    }
-
-    fn increasing(self) -> Result<(), Flaw> {
-        self.each(
-            "an entry is not above the one before it",
-            |entry, row, _| row == 0 || entry > self.entries[row - 1],
-        )
-    }
-
-    fn factor(self) -> Result<(), Flaw> {
-        self.each(
-            "an entry above the diagonal is not 0",
-            |entry, row, column| row >= column || entry == 0.0,
-        )?;
-        self.each(
-            "an entry on the diagonal is not positive",
-            |entry, row, column| row != column || entry > 0.0,
-        )
-    }
-
-    fn positive_definite(self, work: &mut Vec<f64>) -> Result<(), Flaw> {
-        self.each("an entry is not finite", |entry, _, _| entry.is_finite())?;
-        if !is_symmetric(self.entries, self.rows) {
-            return Err(("it is not symmetric", Evidence::None));
-        }
-        self.entries.clone_into(work);
-        match cholesky(work, self.rows) {
-            true => Ok(()),
-            false => Err(("it is not positive definite", Evidence::None)),
-        }
-    }
-}
-
-/// Checks that each of `lines` sums to `target`. Rounding grows with the terms, so the tolerance does.
-fn sums(
-    lines: impl Iterator<Item = impl Iterator<Item = f64> + Clone>,
-    target: f64,
-    cause: &'static str,
-) -> Result<(), Flaw> {
-    for line in lines {
-        let (total, size) = line.fold((0.0, 0.0), |(total, size), term| {
-            (total + term, size + term.abs())
-        });
-        if !((total - target).abs() / f64::max(size, 1.0) <= TOLERANCE) {
-            return Err((cause, Evidence::Total(total)));
-        }
-    }
-    Ok(())
-}
-
-fn squares(line: impl Iterator<Item = f64> + Clone) -> impl Iterator<Item = f64> + Clone {
-    line.map(|entry| entry * entry)
-}
-
 /// Zero if its first input satisfies the rule. Bounds are its other inputs.
 struct Check {
     rule: Constraint,
@@ -228,13 +123,8 @@ impl Check {
             .chunks(self.batch.element_len().max(1))
             .enumerate()
         {
-            let outcome = self.element(
-                Element {
-                    entries,
-                    rows: self.batch.rows,
-                },
-                work,
-            );
+            let rows = self.batch.rows;
+            let outcome = rules::test(&self.rule, Element { entries, rows }, work);
             outcome.map_err(|(cause, evidence)| Fault {
                 cause,
                 element,
@@ -244,52 +134,9 @@ impl Check {
         Ok(())
     }
 
-    fn element(&self, value: Element<'_>, work: &mut Vec<f64>) -> Result<(), Flaw> {
-        match self.rule {
-            Constraint::Real | Constraint::Bounded { .. } | Constraint::Affine { .. } => Ok(()),
-            Constraint::Ordered => value.increasing(),
-            Constraint::PositiveOrdered => value.not_negative().and(value.increasing()),
-            Constraint::Simplex | Constraint::ColumnStochastic => {
-                value
-                    .not_negative()
-                    .and(sums(value.columns(), 1.0, "a sum is not 1"))
-            }
-            Constraint::RowStochastic => {
-                value
-                    .not_negative()
-                    .and(sums(value.rows(), 1.0, "a sum is not 1"))
-            }
-            Constraint::UnitVector => sums(
-                value.columns().map(squares),
-                1.0,
-                "a sum of squares is not 1",
-            ),
-            Constraint::SumToZeroVector => sums(value.columns(), 0.0, "a sum is not 0"),
-            Constraint::SumToZeroMatrix => sums(value.columns(), 0.0, "a column's sum is not 0")
-                .and(sums(value.rows(), 0.0, "a row's sum is not 0")),
-            Constraint::CholeskyCorrelation => value.factor().and(sums(
-                value.rows().map(squares),
-                1.0,
-                "a row's sum of squares is not 1",
-            )),
-            Constraint::CholeskyCovariance => value.factor(),
-            Constraint::Correlation => {
-                value.each("an entry on the diagonal is not 1", |entry, row, column| {
-                    row != column || (entry - 1.0).abs() <= TOLERANCE
-                })?;
-                value.positive_definite(work)
-            }
-            Constraint::Covariance => value.positive_definite(work),
-        }
-    }
-
     fn describe(&self, fault: &Fault, inputs: &[&[f64]], shape: &[usize], what: &str) -> String {
         let rows = self.batch.rows;
         let array = &shape[..shape.len() - self.rule.rank()];
-        // Elements are stored with the last index fastest, which is a draw's order with sizes reversed.
-        let reversed = Layout::new("", &array.iter().rev().copied().collect::<Vec<_>>(), &[]);
-        let mut indices: Vec<usize> = reversed.indices(fault.element).collect();
-        indices.reverse();
         let entry = |place| number(inputs[0][fault.element * self.batch.element_len() + place]);
 
         if let [_, lower, upper] = inputs {
@@ -304,10 +151,13 @@ impl Check {
             };
             return format!("{what} is {}{place}, but must be {bounds}", entry(0));
         }
-        let within = if indices.is_empty() {
+        let within = if array.is_empty() {
             String::new()
         } else {
-            format!("in element {} ", listed(&indices))
+            format!(
+                "in element {} ",
+                Layout::new("", array, &[]).stored_name(fault.element)
+            )
         };
         let evidence = match fault.evidence {
             Evidence::None => String::new(),
@@ -315,7 +165,10 @@ impl Check {
             Evidence::Entry(place) => {
                 format!(
                     ": entry {} is {}",
-                    listed(&[place % rows, place / rows][..self.rule.rank()]),
+                    indexed(
+                        "",
+                        &[place % rows + 1, place / rows + 1][..self.rule.rank()]
+                    ),
                     entry(place)
                 )
             }
@@ -326,15 +179,6 @@ impl Check {
 
 fn bound_at(bound: &[f64], place: usize) -> f64 {
     bound[place.min(bound.len() - 1)]
-}
-
-/// Indices as a user counts them, such as `[2,1]`.
-fn listed(indices: &[usize]) -> String {
-    let indices: Vec<String> = indices
-        .iter()
-        .map(|index| (index + 1).to_string())
-        .collect();
-    format!("[{}]", indices.join(","))
 }
 
 impl Operation for Check {

@@ -6,6 +6,7 @@
 mod check;
 mod factor;
 mod interval;
+mod rules;
 mod vector;
 
 use crate::matrix::invalid;

@@ -47,8 +47,8 @@ pub enum ExprError {
     Other(String),
 }
 
-/// A number in a message: whole numbers plainly, and extreme ones with an exponent.
-pub(crate) fn number(value: f64) -> String {
+/// A number in a message, with all its digits, and with an exponent if it is extreme.
+pub fn number(value: f64) -> String {
     if value == 0.0 || (1e-5..1e16).contains(&value.abs()) {
         format!("{value}")
     } else {

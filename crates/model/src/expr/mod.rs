@@ -19,12 +19,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use convert::Number;
-pub use error::ExprError;
+pub use error::{ExprError, number};
 pub use op::Special;
 pub use operation::{Operation, Scratch};
 pub use require::Domain;
 
-pub(crate) use error::{in_row, number};
+pub(crate) use error::in_row;
 pub(crate) use node::{Indices, Kind, Node};
 pub(crate) use op::Op;
 

@@ -3,7 +3,7 @@
 use super::site::Site;
 use super::warp::Warp;
 use crate::graph::substitute;
-use crate::{Domain, Expr, Parameter, Parts, evaluate};
+use crate::{Domain, Expr, Parts, evaluate};
 
 /// A stand-in for a site's log likelihood: `-curvature θ² / 2 + pull θ` for each effect `θ`.
 #[derive(Default)]
@@ -125,7 +125,7 @@ impl Chart {
     pub fn new(parts: &Parts, warps: &[Warp], sites: &[(&Site, Quadratic)]) -> Self {
         let mut chart = Self {
             images: Vec::new(),
-            positions: variables(parts),
+            positions: parts.free(),
             log_stretch: 0.0.into(),
             replacements: Vec::new(),
         };
@@ -186,7 +186,7 @@ impl Chart {
 
 /// Each parameter's mapped coordinates but for the warps, as functions of the model's own.
 pub(super) fn inverse(parts: &Parts, sites: &[(&Site, Quadratic)]) -> Vec<Expr> {
-    let mut positions = variables(parts);
+    let mut positions = parts.free();
     for family in families(sites) {
         let pieces = family.iter().map(|(site, likelihood)| {
             let conditional = Conditional::new(site, likelihood, &[]);
@@ -202,18 +202,12 @@ pub(super) fn inverse(parts: &Parts, sites: &[(&Site, Quadratic)]) -> Vec<Expr> 
 }
 
 /// The entries of `columns` at a `position`, if that has the model's dimension and all are finite.
-pub(super) fn at(parts: &Parts, columns: &[Expr], mut position: &[f64]) -> Option<Vec<f64>> {
-    let bindings: Vec<(&Expr, &[f64])> = (parts.parameters.iter())
-        .map(|Parameter { free, .. }| Some((free, position.split_off(..free.len())?)))
-        .collect::<Option<_>>()?;
-    let values = evaluate(columns, &bindings).ok()?.concat();
-    (position.is_empty() && values.iter().all(|value| value.is_finite())).then_some(values)
-}
-
-/// Each parameter's free coordinates.
-pub(super) fn variables(parts: &Parts) -> Vec<Expr> {
-    let parameters = parts.parameters.iter();
-    parameters.map(|parameter| parameter.free.clone()).collect()
+pub(super) fn at(parts: &Parts, columns: &[Expr], position: &[f64]) -> Option<Vec<f64>> {
+    let values = evaluate(columns, &parts.bindings(position)?).ok()?.concat();
+    values
+        .iter()
+        .all(|value| value.is_finite())
+        .then_some(values)
 }
 
 /// The sites of each parameter in turn.

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use drawmill_math::special::LN_SQRT_2PI;
 use rand::RngExt;
 
-use super::chart::{self, Chart, Image, Quadratic, variables};
+use super::chart::{self, Chart, Image, Quadratic};
 use super::prior::Shape;
 use super::site::Site;
 use super::warp::Warp;
@@ -14,9 +15,6 @@ use crate::{
     Constrainer, Derived, Expr, Generator, Layout, LogDensity, Model, ModelDensity, Parameter,
     Parts, Term,
 };
-
-/// ln √(2π).
-const LN_ROOT_TWO_PI: f64 = 0.918_938_533_204_672_8;
 
 /// The log density of a model's mapped coordinates, with the Jacobian and every constant.
 ///
@@ -37,7 +35,7 @@ pub struct MappedDensity {
 impl MappedDensity {
     pub(super) fn new(original: &Model, sites: &[Site], map: &HierarchyMap) -> Option<Self> {
         let parts = original.parts();
-        let position = Expr::concat(variables(parts));
+        let position = Expr::concat(parts.free());
         let likelihood = |site: &Site, map: &SiteMap| {
             let mut likelihood = map.likelihood(&position);
             likelihood.pull += site.linked(parts, sites, &Expr::from(&map.links));
@@ -102,7 +100,7 @@ impl MappedDensity {
         self.unwarped(mapped, position)
     }
 
-    /// The same for many `positions` end to end, for which it compiles the map.
+    /// The same but for rounding, for so many `positions`, end to end, that it pays to compile the map.
     pub fn map_all(&self, positions: &[f64]) -> Option<Vec<f64>> {
         let mut inverse = self.original.compile(&self.inverse).ok()?;
         let mut mapped = Vec::with_capacity(positions.len());
@@ -215,7 +213,7 @@ fn mapped_parts(parts: &Parts, warps: &[Warp], sites: &[(&Site, Quadratic)]) -> 
 /// A site's log Jacobian, with its prior if that is normal. Such a prior is stated on the
 /// standardised coordinates, where its scale cancels and no digits are lost as that vanishes.
 fn site_term(shape: Shape, image: &Image) -> Expr {
-    let normal = || (-0.5 * image.standardized.square() - LN_ROOT_TWO_PI).sum() + image.check();
+    let normal = || (-0.5 * image.standardized.square() - LN_SQRT_2PI).sum() + image.check();
     let rest = match shape {
         Shape::Normal => normal(),
         Shape::Lognormal => normal() - image.coordinates.sum(),

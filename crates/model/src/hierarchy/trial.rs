@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::chart::{Chart, Quadratic, variables};
+use super::chart::{Chart, Quadratic};
 use super::site::Site;
 use crate::{Executor, Expr, LogDensity, Model, ModelDensity, Program, gradient};
 
@@ -42,7 +42,7 @@ impl Trial {
             .map(|(site, unknowns)| (site, likelihood(site, unknowns)))
             .collect();
         let chart = Chart::new(model.parts(), &[], &likelihoods);
-        let mapped = variables(model.parts());
+        let mapped = model.parts().free();
         let slopes: Vec<Expr> = mapped.iter().map(|one| Expr::variable(one.len())).collect();
         let products = chart.positions.iter().zip(&slopes);
         let linear: Expr = products.map(|(position, slope)| position.dot(slope)).sum();

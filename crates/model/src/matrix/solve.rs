@@ -23,31 +23,20 @@ impl Matrix {
 
     /// The determinant.
     pub fn determinant(&self) -> Expr {
-        self.if_square("a determinant", |size| match size {
-            0 => 1.0.into(),
-            _ => Expr::apply(
-                Determinant {
-                    size,
-                    logarithm: false,
-                },
-                std::slice::from_ref(&self.entries),
-                1,
-            ),
-        })
+        self.determinant_as(false)
     }
 
     /// The logarithm of the absolute value of the determinant.
     pub fn log_determinant(&self) -> Expr {
-        self.if_square("a determinant", |size| match size {
-            0 => 0.0.into(),
-            _ => Expr::apply(
-                Determinant {
-                    size,
-                    logarithm: true,
-                },
-                std::slice::from_ref(&self.entries),
-                1,
-            ),
+        self.determinant_as(true)
+    }
+
+    fn determinant_as(&self, logarithm: bool) -> Expr {
+        let inputs = std::slice::from_ref(&self.entries);
+        self.if_square("a determinant", |size| match (size, logarithm) {
+            (0, false) => 1.0.into(),
+            (0, true) => 0.0.into(),
+            _ => Expr::apply(Determinant { size, logarithm }, inputs, 1),
         })
     }
 

@@ -5,9 +5,7 @@ use std::sync::Arc;
 use drawmill_math::lanes::Instructions;
 
 use super::Model;
-use crate::{
-    Executor, Expr, Generator, LogDensity, Program, evaluate, explain, gradient, optimize,
-};
+use crate::{Executor, Generator, LogDensity, Program, optimize};
 
 /// The log density of a [`Model`] in its free coordinates. No evaluation but the first allocates.
 #[derive(Clone)]
@@ -62,11 +60,7 @@ impl LogDensity for ModelDensity {
             if index >= parameter.free.len() {
                 index -= parameter.free.len();
             } else if parameter.free.len() == layout.len() {
-                let entry = layout
-                    .storage_order()
-                    .iter()
-                    .position(|&place| place == index);
-                return layout.entry_name(entry.unwrap_or(index));
+                return layout.stored_name(index);
             } else {
                 return layout.name.clone();
             }
@@ -74,58 +68,8 @@ impl LogDensity for ModelDensity {
         String::new()
     }
 
-    fn explain_failure(&mut self, mut position: &[f64]) -> Option<String> {
-        let model = &self.model.0;
-        let bindings = model
-            .inputs
-            .iter()
-            .map(|input| Some((input, position.split_off(..input.len())?)));
-        let bindings: Vec<(&Expr, &[f64])> = bindings.collect::<Option<_>>()?;
-        if let Some(explain) = &model.parts.explain {
-            let parameters = model.parts.parameters.iter();
-            let values: Vec<Expr> = parameters
-                .map(|parameter| parameter.value.clone())
-                .collect();
-            if let Some(cause) = explain(&evaluate(&values, &bindings).ok()?) {
-                return Some(cause);
-            }
-        }
-        let jacobians = model.parts.parameters.iter();
-        let jacobians = jacobians.map(|parameter| {
-            (
-                format!("the bounds of `{}`", parameter.layout.name),
-                &parameter.log_jacobian,
-            )
-        });
-        let terms = model
-            .parts
-            .terms
-            .iter()
-            .map(|term| (term.label.to_string(), &term.log_density));
-        let (labels, terms): (Vec<String>, Vec<Expr>) = jacobians
-            .chain(terms)
-            .map(|(label, term)| (label, term.clone()))
-            .unzip();
-
-        let values = evaluate(&terms, &bindings).ok()?;
-        if let Some(index) = values
-            .iter()
-            .position(|values| values.iter().any(|value| !value.is_finite()))
-        {
-            return Some(format!(
-                "in {}: {}",
-                labels[index],
-                explain(&terms[index], &bindings)?
-            ));
-        }
-        // Each term is finite, so bisect for the first that spoils the gradient.
-        let spoils = |count: &usize| {
-            let slopes = gradient(&terms[..*count].iter().map(Expr::sum).sum(), &model.inputs);
-            explain(&Expr::concat(slopes), &bindings).is_some()
-        };
-        let counts: Vec<usize> = (1..=terms.len()).collect();
-        let label = labels.get(counts.partition_point(|count| !spoils(count)))?;
-        Some(format!("in {label}: the gradient is not finite"))
+    fn explain_failure(&mut self, position: &[f64]) -> Option<String> {
+        self.model.explain_failure(position)
     }
 }
 

@@ -1,5 +1,6 @@
 //! How a named value appears in draws and summaries.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 /// The name and the shape of a parameter or another quantity.
@@ -55,12 +56,7 @@ impl Layout {
 
     /// For each entry in the order of a draw, its place in storage.
     pub fn storage_order(&self) -> Vec<usize> {
-        let mut strides = vec![0; self.shape.len()];
-        let mut stride = 1;
-        for dimension in (self.array_rank..self.shape.len()).chain((0..self.array_rank).rev()) {
-            strides[dimension] = stride;
-            stride *= self.shape[dimension];
-        }
+        let strides = self.strides();
         let place = |entry| {
             self.indices(entry)
                 .zip(&strides)
@@ -68,6 +64,21 @@ impl Layout {
                 .sum()
         };
         (0..self.len()).map(place).collect()
+    }
+
+    /// The number in a draw of the entry at `place` in storage.
+    pub fn entry_at(&self, place: usize) -> usize {
+        let axes = self.strides().into_iter().zip(&self.shape);
+        axes.rfold(0, |entry, (stride, size)| {
+            entry * size + place / stride % size
+        })
+    }
+
+    /// The place of the entry that is number `entry` in a draw, if the last index runs fastest as it
+    /// does in data files.
+    pub fn place_in_file(&self, entry: usize) -> usize {
+        let axes = self.indices(entry).zip(&self.shape);
+        axes.fold(0, |place, (index, size)| place * size + index)
     }
 
     /// The zero-based indices of the entry that is number `entry` in a draw.
@@ -81,14 +92,32 @@ impl Layout {
 
     /// The name of the entry that is number `entry` in a draw, such as `m[2,1]`.
     pub fn entry_name(&self, entry: usize) -> String {
-        if self.shape.is_empty() {
-            return self.name.clone();
+        indexed(&self.name, self.indices(entry).map(|index| index + 1))
+    }
+
+    /// The name of the entry at `place` in storage.
+    pub fn stored_name(&self, place: usize) -> String {
+        self.entry_name(self.entry_at(place))
+    }
+
+    /// How far apart in storage the neighbours along each dimension are.
+    fn strides(&self) -> Vec<usize> {
+        let mut strides = vec![0; self.shape.len()];
+        let mut stride = 1;
+        for dimension in (self.array_rank..self.shape.len()).chain((0..self.array_rank).rev()) {
+            strides[dimension] = stride;
+            stride *= self.shape[dimension];
         }
-        let indices: Vec<String> = self
-            .indices(entry)
-            .map(|index| (index + 1).to_string())
-            .collect();
-        format!("{}[{}]", self.name, indices.join(","))
+        strides
+    }
+}
+
+/// `name[a,b]`, or just `name` if there are no `indices`.
+pub fn indexed(name: &str, indices: impl IntoIterator<Item: Display>) -> String {
+    let indices: Vec<String> = indices.into_iter().map(|it| it.to_string()).collect();
+    match indices.is_empty() {
+        true => name.into(),
+        false => format!("{name}[{}]", indices.join(",")),
     }
 }
 
@@ -104,6 +133,17 @@ mod tests {
             [0, 1, 2].map(|entry| layout.entry_name(entry)),
             ["v[1,1]", "v[2,1]", "v[1,2]"]
         );
+    }
+
+    #[test]
+    fn an_entry_is_found_from_its_place_in_storage_and_in_a_file() {
+        let layout = Layout::new("m", &[2, 3], &[4, 5]);
+        for (entry, place) in layout.storage_order().into_iter().enumerate() {
+            assert_eq!(layout.entry_at(place), entry);
+        }
+        // Four matrices of 20 entries come first, then two columns of 4, then one entry.
+        assert_eq!(layout.stored_name(89), "m[2,2,2,3]");
+        assert_eq!(layout.place_in_file(layout.entry_at(89)), 4 * 20 + 5 + 2);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 mod compiled;
 mod error;
+mod failure;
 mod halt;
 mod layout;
 mod linear;
@@ -10,6 +11,7 @@ mod parameter;
 mod parts;
 mod pointwise;
 mod split;
+mod unconstrain;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -20,7 +22,7 @@ use rustc_hash::FxHashSet;
 pub use compiled::{Constrainer, ModelDensity};
 pub use error::ModelError;
 pub use halt::Halt;
-pub use layout::Layout;
+pub use layout::{Layout, indexed};
 pub use observation::{Claims, Observation, Observe, Outcome};
 pub use parameter::Parameter;
 pub use parts::{
@@ -29,7 +31,7 @@ pub use parts::{
 pub use pointwise::{Ledger, Observed, Pointwise};
 pub use split::Split;
 
-use crate::{Executor, Expr, ExprError, Program, evaluate, optimize, value_and_gradient};
+use crate::{Executor, Expr, ExprError, Program, optimize, value_and_gradient};
 
 /// A Bayesian model, ready to sample. A clone shares the original.
 #[derive(Clone)]
@@ -55,11 +57,7 @@ impl Model {
     /// Two quantities share a name, or a part holds an error.
     pub fn new(parts: Parts) -> Result<Self, ModelError> {
         check(&parts)?;
-        let inputs: Vec<Expr> = parts
-            .parameters
-            .iter()
-            .map(|parameter| parameter.free.clone())
-            .collect();
+        let inputs = parts.free();
         let jacobians = parts
             .parameters
             .iter()
@@ -174,36 +172,6 @@ impl Model {
     pub fn constrainer(&self) -> Constrainer {
         Constrainer::new(self)
     }
-
-    /// The free coordinates at which each parameter has the value that `given` returns for it, with
-    /// the first index fastest. The coordinates of a parameter with no value are `None`.
-    ///
-    /// # Errors
-    ///
-    /// A value has the wrong length, is not strictly inside its constraint, or has a bound that
-    /// depends on a parameter with no value.
-    pub fn unconstrain(
-        &self,
-        mut given: impl FnMut(&Layout) -> Option<Vec<f64>>,
-    ) -> Result<Vec<Option<f64>>, ModelError> {
-        let mut known: Vec<(&Expr, Vec<f64>)> = Vec::new();
-        let mut position = Vec::new();
-        for parameter in &self.parts().parameters {
-            let Some(values) = given(&parameter.layout) else {
-                position.resize(position.len() + parameter.free.len(), None);
-                continue;
-            };
-            let free = free_coordinates(parameter, &values, &known).map_err(|cause| {
-                ModelError::Value {
-                    name: parameter.layout.name.clone(),
-                    cause,
-                }
-            })?;
-            position.extend(free.iter().copied().map(Some));
-            known.push((&parameter.free, free));
-        }
-        Ok(position)
-    }
 }
 
 impl fmt::Debug for Model {
@@ -276,39 +244,5 @@ fn check(parts: &Parts) -> Result<(), ModelError> {
             cause: cause.clone(),
         }),
         None => Ok(()),
-    }
-}
-
-fn free_coordinates(
-    parameter: &Parameter,
-    values: &[f64],
-    known: &[(&Expr, Vec<f64>)],
-) -> Result<Vec<f64>, String> {
-    let len = parameter.layout.len();
-    if values.len() != len {
-        return Err(format!(
-            "has {} entries, but the parameter has {len}",
-            values.len()
-        ));
-    }
-    let mut stored = vec![0.0; len];
-    for (place, &value) in parameter.layout.storage_order().into_iter().zip(values) {
-        stored[place] = value;
-    }
-    let free = parameter.unconstrain(&stored.into());
-    if let Some(error) = free.error() {
-        return Err(format!("is not allowed: {error}"));
-    }
-    let bindings: Vec<(&Expr, &[f64])> = known
-        .iter()
-        .map(|(free, values)| (*free, &values[..]))
-        .collect();
-    let free = evaluate(&[free], &bindings)
-        .map_err(|_| "has a bound that depends on another parameter, so give that one too")?
-        .concat();
-    if free.iter().all(|coordinate| coordinate.is_finite()) {
-        Ok(free)
-    } else {
-        Err("must be finite and strictly inside its constraint".into())
     }
 }

@@ -28,6 +28,21 @@ pub struct Parts {
     pub caveats: Vec<(Caveat, Arc<str>)>,
 }
 
+impl Parts {
+    /// Each parameter's free coordinates.
+    pub fn free(&self) -> Vec<Expr> {
+        self.parameters.iter().map(|it| it.free.clone()).collect()
+    }
+
+    /// The same, each with its share of `position`, if that has the model's dimension.
+    pub fn bindings<'a>(&'a self, mut position: &'a [f64]) -> Option<Vec<(&'a Expr, &'a [f64])>> {
+        let bindings = (self.parameters.iter())
+            .map(|Parameter { free, .. }| Some((free, position.split_off(..free.len())?)))
+            .collect::<Option<_>>()?;
+        position.is_empty().then_some(bindings)
+    }
+}
+
 /// Why a part of the prior may belong to the likelihood. It comes with the label of that part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Caveat {

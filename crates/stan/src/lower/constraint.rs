@@ -1,9 +1,8 @@
 //! Declared constraints: as the model states them, and as checks.
 
-use drawmill_model::{Constraint, Expr};
+use drawmill_model::{Constraint, Expr, number};
 
 use super::Evaluator;
-use super::report::number;
 use crate::check::tree::{
     Constraint as Declared, Declaration, Element, Expression, SizedType, Structure,
 };
@@ -96,7 +95,10 @@ impl<'p> Evaluator<'p> {
                     }
                     _ => hint.unwrap_or("correct the value or the bound"),
                 };
-                let message = format!("`{}` {cause}", entry_name(&leaf.name, value.shape(), place));
+                let message = format!(
+                    "`{}` {cause}",
+                    value.shape().layout(&leaf.name).stored_name(place)
+                );
                 return Err(Error::new(ErrorKind::Domain, message).at(span).help(help));
             }
             let check =
@@ -184,25 +186,6 @@ pub fn remaining_check(constraint: &Constraint, value: &Value, name: &str) -> Re
             Ok(Expr::default())
         }
         _ => valid(constraint.check(&value.column(), &value.shape().sizes, &format!("`{name}`"))),
-    }
-}
-
-/// The indices of the entry at `place` in storage, counted from 0.
-pub fn indices_of(shape: &Shape, place: usize) -> impl Iterator<Item = usize> {
-    shape
-        .strides()
-        .into_iter()
-        .zip(&shape.sizes)
-        .map(move |(stride, size)| place / stride % size)
-}
-
-fn entry_name(name: &str, shape: &Shape, place: usize) -> String {
-    match indices_of(shape, place)
-        .map(|index| index + 1)
-        .collect::<Vec<_>>()
-    {
-        indices if indices.is_empty() => name.into(),
-        indices => format!("{name}{indices:?}"),
     }
 }
 

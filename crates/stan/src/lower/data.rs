@@ -4,7 +4,7 @@ use drawmill_formats::{BoundData, Data, DataError, Declaration as Wanted, Extent
 use drawmill_model::Expr;
 
 use super::Evaluator;
-use super::constraint::{Violation, indices_of, remaining_check, violation};
+use super::constraint::{Violation, remaining_check, violation};
 use super::declare::sizes_of;
 use super::item::Item;
 use super::prepare::declarations;
@@ -88,9 +88,8 @@ impl<'p> Evaluator<'p> {
         }
         let constraint = self.constraint(&declaration.ty, &shape)?;
         if let Some(Violation { place, cause, hint }) = violation(&constraint, &value) {
-            let position = indices_of(&shape, place)
-                .zip(&shape.sizes)
-                .fold(0, |position, (index, size)| position * size + index);
+            let layout = shape.layout(name);
+            let position = layout.place_in_file(layout.entry_at(place));
             let message = format!("{}: the value {cause}", bound.place(name, position));
             let help = hint.unwrap_or("correct the data or the bound");
             return Err(Error::new(ErrorKind::Data, message).help(help));

@@ -38,14 +38,14 @@ impl<'p> Evaluator<'p> {
                 _ => None,
             };
             let labels = sizes_of(ty).map(levels).collect();
-            let (shape, [lower, upper]) = (value.shape(), self.fixed_bounds(ty));
+            let [lower, upper] = self.fixed_bounds(ty);
             let integer = matches!(ty.element, Element::Int);
             layouts.push(Layout {
                 labels,
                 lower,
                 upper,
                 integer,
-                ..Layout::new(&name, shape.array_sizes(), shape.element_sizes())
+                ..value.shape().layout(&name)
             });
         }
         Ok(layouts)

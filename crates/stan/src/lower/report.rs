@@ -3,6 +3,8 @@
 use std::fmt::Write as _;
 use std::io::Write as _;
 
+use drawmill_model::number;
+
 use super::Evaluator;
 use super::item::no_lane_form;
 use super::walk::{Node, walk};
@@ -147,14 +149,6 @@ fn list(
         part(index, text);
     }
     text.push(close);
-}
-
-/// A number with all its digits, and with an exponent if it is extreme.
-pub fn number(value: f64) -> String {
-    match value == 0.0 || (1e-5..1e16).contains(&value.abs()) {
-        true => format!("{value}"),
-        false => format!("{value:e}"),
-    }
 }
 
 impl Error {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use drawmill_model::Layout;
 use smallvec::SmallVec;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -131,6 +132,11 @@ impl Shape {
             Element::Int => Self::new(Element::Real, &self.sizes),
             _ => self.clone(),
         }
+    }
+
+    /// The layout of a variable of this shape.
+    pub fn layout(&self, name: &str) -> Layout {
+        Layout::new(name, self.array_sizes(), self.element_sizes())
     }
 
     /// How far apart in storage the neighbours along each dimension are.

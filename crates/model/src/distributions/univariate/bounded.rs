@@ -4,11 +4,10 @@ use std::f64::consts::{PI, TAU};
 
 use drawmill_math::special::inv_logit;
 
+use super::formulas::{at_least, flat_tail, mirrored, only_where, standardized, vanishing_at};
 use super::real::normal;
 use super::saddle_point::{by_size, careful_binomial};
-use super::{
-    Family, Univariate, at_least, flat_tail, mirrored, only_where, standardized, vanishing_at,
-};
+use super::{Family, Univariate};
 use crate::distributions::random;
 use crate::{Domain, Expr, Generator};
 

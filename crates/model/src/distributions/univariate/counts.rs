@@ -3,8 +3,9 @@
 use drawmill_math::special::Tail;
 use rustc_hash::FxHashMap;
 
+use super::formulas::{from_tail, other};
 use super::saddle_point::{by_size, careful_binomial};
-use super::{Family, Univariate, from_tail, other};
+use super::{Family, Univariate};
 use crate::distributions::random;
 use crate::expr::Op;
 use crate::{Domain, Expr, Generator};

@@ -2,12 +2,12 @@
 
 use drawmill_math::special::Tail;
 
+use super::formulas::{
+    at_least, from_tail, hazard_tail, mirrored, only_where, other, standardized, vanishing_at,
+};
 use super::real::normal;
 use super::saddle_point::by_size;
-use super::{
-    Family, Univariate, at_least, from_tail, hazard_tail, mirrored, only_where, other,
-    standardized, vanishing_at,
-};
+use super::{Family, Univariate};
 use crate::distributions::random;
 use crate::{Domain, Expr};
 

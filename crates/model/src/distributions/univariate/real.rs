@@ -4,7 +4,8 @@ use std::f64::consts::{LN_2, PI};
 
 use drawmill_math::special::{LN_SQRT_2PI, Tail};
 
-use super::{Family, Univariate, from_tail, hazard_tail, mirrored, other, standardized};
+use super::formulas::{from_tail, hazard_tail, mirrored, other, standardized};
+use super::{Family, Univariate};
 use crate::distributions::random;
 use crate::{Domain, Expr};
 

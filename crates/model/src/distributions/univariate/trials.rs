@@ -2,8 +2,9 @@
 
 use drawmill_math::special::{Tail, inv_logit};
 
+use super::formulas::{at_least, flat_tail, only_where, other};
 use super::saddle_point::{by_size, careful_binomial};
-use super::{Family, Univariate, at_least, flat_tail, only_where, other};
+use super::{Family, Univariate};
 use crate::distributions::random;
 use crate::expr::Op;
 use crate::{Domain, Expr};

@@ -4,7 +4,8 @@ use std::f64::consts::LN_2;
 
 use drawmill_math::special::{Tail, ln_add_exp};
 
-use super::{Univariate, at_least, cuts, only_where, row_of, shape_of};
+use super::formulas::{at_least, only_where};
+use super::{Univariate, cuts, row_of, shape_of};
 use crate::distributions::{PlainUse, random};
 use crate::{Constraint, Distribution, Domain, Expr, ExprError, Generator};
 

@@ -4,9 +4,10 @@ use drawmill_math::special::Tail;
 
 use super::bounded::beta_density;
 use super::counts::{for_each_count, geometric};
+use super::formulas::{at_least, from_tail, only_where};
 use super::saddle_point::{by_size, careful_binomial};
 use super::trials::{binomial, failures};
-use super::{Family, Univariate, at_least, from_tail, only_where};
+use super::{Family, Univariate};
 use crate::distributions::random;
 use crate::{Domain, Expr, ExprError, Generator};
 

@@ -3,7 +3,7 @@
 use super::apportion::{Piece, apportion};
 use super::{Observed, Pointwise};
 use crate::model::{ModelError, Split, Term};
-use crate::{Expr, Operation, Scratch};
+use crate::{Expr, Operation, Scratch, indexed};
 
 /// What a front end keeps while it states a model whose log likelihood is wanted by observation.
 ///
@@ -201,10 +201,8 @@ impl Variable {
             (low, high) = (low / size, high / size);
         }
         indices.reverse();
-        match indices.is_empty() {
-            true => (self.name.clone(), first == last),
-            false => (format!("{}[{}]", self.name, indices.join(",")), is_element),
-        }
+        let is_element = is_element && (first == last || !indices.is_empty());
+        (indexed(&self.name, indices), is_element)
     }
 }
 

@@ -1,14 +1,15 @@
 //! Stating a model in Rust.
 
+mod observed;
+
 use std::panic::Location;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use crate::{
-    Claims, Constraint, Derived, Distribution, Expr, ExprError, Layout, Matrix, Model, ModelError,
-    Observation, Observed, Outcome, Parameter, Parts, Pointwise, Role, Statement, Term, TermKind,
+    Constraint, Derived, Distribution, Expr, ExprError, Layout, Matrix, Model, ModelError,
+    Parameter, Parts, Role, Statement, Term, TermKind,
 };
+use observed::{Factor, observations, pointwise};
 
 impl Model {
     /// The model that `describe` states.
@@ -87,12 +88,6 @@ pub struct Builder {
     parts: Parts,
     factors: Vec<Factor>,
     error: Option<ModelError>,
-}
-
-/// A term of the likelihood, with the name of its observations.
-struct Factor {
-    name: String,
-    term: Term,
 }
 
 impl Builder {
@@ -284,61 +279,6 @@ impl Builder {
             });
         }
     }
-}
-
-/// The factors as statements, each under its name.
-fn observations(factors: &[Factor]) -> Result<Vec<Observation>, ModelError> {
-    let mut all = Vec::new();
-    for Factor { name, term } in factors {
-        for mut observation in Claims::default().observations(std::slice::from_ref(term))? {
-            observation.outcome = Some(Outcome {
-                name: name.clone(),
-                ..Outcome::default()
-            });
-            all.push(observation);
-        }
-    }
-    Ok(all)
-}
-
-/// Each row of each factor is an observation.
-fn pointwise(factors: &[Factor]) -> Result<Pointwise, ModelError> {
-    let (mut groups, mut places) = (Vec::<Vec<&Factor>>::new(), FxHashMap::default());
-    for factor in factors {
-        let place = *places.entry(&factor.name).or_insert(groups.len());
-        groups.resize_with(groups.len().max(place + 1), Vec::new);
-        groups[place].push(factor);
-    }
-    let rows = (groups.iter().flatten()).map(|factor| factor.term.log_density.clone());
-    Ok(Pointwise {
-        log_likelihood: Expr::concat(rows),
-        variables: (groups.iter().map(|group| observed(group))).collect::<Result<_, _>>()?,
-    })
-}
-
-/// The observations of factors that share a name.
-fn observed(factors: &[&Factor]) -> Result<Observed, ModelError> {
-    let name = &factors[0].name;
-    let stated = factors.iter().filter_map(|it| it.term.statement.as_ref());
-    let variates: Vec<Expr> = stated.map(|it| it.variate.clone()).collect();
-    if ![0, factors.len()].contains(&variates.len()) {
-        return Err(ModelError::NotPointwise(format!(
-            "`{name}` has both `observe` and `log_likelihood`; give each observation's whole log \
-             likelihood in one call"
-        )));
-    }
-    let names = match factors.iter().map(|it| it.term.log_density.len()).sum() {
-        1 => vec![name.clone()],
-        count => (1..=count)
-            .map(|row: usize| format!("{name}[{row}]"))
-            .collect(),
-    };
-    let variates = (!variates.is_empty()).then(|| Expr::concat(variates));
-    Ok(Observed {
-        name: name.clone(),
-        names,
-        values: variates.and_then(|it| it.values().map(<[f64]>::to_vec)),
-    })
 }
 
 #[track_caller]
