@@ -60,4 +60,4 @@ pub use run::{
     ChainDraws, Draws, NanReport, Observer, Outcome, Phase, Progress, Run, RunState, panic_message,
 };
 pub use settings::{Sampler, Settings};
-pub use warmup::{Method, Tuning, ascend, is_negligible};
+pub use warmup::{Ascent, Method, Summit, Tuning, ascend, ascend_until_level};

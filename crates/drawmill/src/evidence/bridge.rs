@@ -91,7 +91,7 @@ fn mapped(
 ) -> Option<(MappedDensity, Vec<Vec<f64>>)> {
     let (hierarchy, start) = (Hierarchy::of(model)?, &chains[0][..model.dimension()]);
     let (map, _) = hierarchy.fit(start, generator, &mut |density, position, scales| {
-        Some(ascend(density, position, scales))
+        Some(ascend(density, position, scales).gain)
     });
     let density = hierarchy.density(&map?)?;
     let map = |density: &mut MappedDensity, chain: &Vec<f64>| density.map_all(chain);

@@ -2,7 +2,7 @@
 
 use drawmill_math::vector::{axpy, dot};
 use drawmill_model::LogDensity;
-use drawmill_samplers::ascend;
+use drawmill_samplers::ascend_until_level;
 
 use super::surface::Surface;
 
@@ -104,13 +104,7 @@ impl Spot {
 
 /// Moves `position` by L-BFGS until the gains are small, and returns a guess at the scales there.
 pub(super) fn approach(density: &mut dyn LogDensity, position: &mut [f64]) -> Vec<f64> {
-    let mut scales = vec![1.0; position.len()];
-    for _ in 0..APPROACH.0 {
-        if !(ascend(density, position, &mut scales) >= APPROACH.1) {
-            break;
-        }
-    }
-    scales
+    ascend_until_level(density, position, APPROACH).0
 }
 
 impl Climber {

@@ -20,13 +20,12 @@ pub(super) struct Ascent {
 
 impl Ascent {
     pub fn make(density: &mut dyn LogDensity, position: &mut [f64], scales: &mut [f64]) -> Self {
-        let mut counted = Counted(density, 0);
-        let gain = ascend(&mut counted, position, scales);
+        let ascent = ascend(density, position, scales);
         Self {
             position: position.to_vec(),
             scales: scales.to_vec(),
-            gain,
-            evaluations: counted.1,
+            gain: ascent.gain,
+            evaluations: ascent.evaluations,
         }
     }
 
@@ -47,24 +46,5 @@ impl Ascent {
 
     pub fn fits(&self, dimension: usize) -> bool {
         self.position.len() == dimension && self.scales.len() == dimension
-    }
-}
-
-/// A density, and how often it has been evaluated.
-pub(super) struct Counted<'a>(pub &'a mut dyn LogDensity, pub u32);
-
-impl LogDensity for Counted<'_> {
-    fn dimension(&self) -> usize {
-        self.0.dimension()
-    }
-
-    fn log_density(&mut self, position: &[f64]) -> f64 {
-        self.1 += 1;
-        self.0.log_density(position)
-    }
-
-    fn log_density_and_gradient(&mut self, position: &[f64], gradient: &mut [f64]) -> Option<f64> {
-        self.1 += 1;
-        self.0.log_density_and_gradient(position, gradient)
     }
 }

@@ -84,6 +84,13 @@ impl Point {
         Ok(point)
     }
 
+    /// The same with the gradient, if a chain can stand there.
+    pub fn finite(density: &mut dyn LogDensity, position: &[f64]) -> Option<Self> {
+        Self::new(density, position, true)
+            .ok()
+            .filter(Self::is_finite)
+    }
+
     pub(crate) fn zeros(dimension: usize) -> Self {
         Self {
             position: vec![0.0; dimension],

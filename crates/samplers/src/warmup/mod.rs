@@ -10,11 +10,13 @@ mod compass;
 mod covariance;
 mod fisher;
 mod history;
+mod lbfgs;
 mod meeting;
 mod runaway;
 mod standardized;
 mod start;
 mod step_size;
+mod summit;
 mod tuning;
 mod window;
 
@@ -25,10 +27,10 @@ use crate::{Error, Kernel, Metric, Phase, Point, Refinement, Sampler, Settings};
 use calendar::Calendar;
 use step_size::StepSize;
 
-pub use climb::ascend;
+pub use climb::{Ascent, ascend, ascend_until_level};
 pub(crate) use history::Notes;
-pub use start::is_negligible;
 pub(crate) use start::{explain, start};
+pub use summit::Summit;
 pub(crate) use tuning::PILOT_STEPS;
 pub use tuning::{Method, Tuning};
 
@@ -169,7 +171,7 @@ impl Warmup {
         let (notes, dimension) = (&chain.notes, self.metric.dimension());
         let masses = notes.mass.zip(self.best_mass);
         notes.climbs < start::CATCH_UP_CLIMBS
-            && masses.is_some_and(|(own, best)| start::is_negligible(own, best, dimension))
+            && masses.is_some_and(|(own, best)| summit::is_negligible(own, best, dimension))
     }
 
     /// Tries one more random start. No chain is ever moved to another's position.

@@ -3,8 +3,9 @@
 use drawmill_model::LogDensity;
 use rand::RngExt;
 
-use super::climb::{Summit, climb};
+use super::climb::climb;
 use super::compass::compass_search;
+use super::summit::Summit;
 use crate::error::describe;
 use crate::run::{Chain, Turn, Worker};
 use crate::{ChainRng, Error, Metric, Phase, Point, Sampler, Settings};
@@ -24,15 +25,6 @@ const CLIMBS: usize = 3;
 
 /// The further climbs of a chain whose best is still negligible beside another chain's.
 pub(super) const CATCH_UP_CLIMBS: usize = 12;
-
-/// A summit is negligible if its log mass is lower than another's by this, and by one more for each
-/// coordinate, whose scale is only a guess.
-const NEGLIGIBLE_MASS: f64 = 10.0;
-
-/// Whether a mode of about the log `mass` is not worth starting in, beside one of about `other`.
-pub fn is_negligible(mass: f64, other: f64, dimension: usize) -> bool {
-    mass + NEGLIGIBLE_MASS + (dimension as f64) < other
-}
 
 /// Finds the chain's start and, unless nothing is to be tuned, moves it towards the posterior.
 pub(crate) fn start(
@@ -136,9 +128,7 @@ impl Search<'_> {
             let Some(summit) = climb(self.density, point, proceed) else {
                 return Ok(None);
             };
-            let is_beaten =
-                |(_, old): &(_, Summit)| is_negligible(old.mass, summit.mass, start.len());
-            if best.as_ref().is_none_or(is_beaten) {
+            if (best.as_ref()).is_none_or(|(_, old)| old.is_negligible_beside(&summit)) {
                 best = Some((start, summit));
             }
         }
