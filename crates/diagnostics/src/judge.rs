@@ -1,13 +1,12 @@
 //! The checks behind the verdict, each with its finding and its advice.
 
 use crate::digits::{printable, show_ess, show_rhat};
+use crate::text::{first_few, join};
 use crate::{
     MAX_RHAT, MIN_EBFMI, MIN_ESS, Problem, ProblemKind, Role, Summary, Transitions, Undefined,
     Variable, VariableSummary, Verdict,
 };
 
-/// A sentence names this many variables and counts the rest.
-const NAMED: usize = 4;
 /// Above this R-hat, chains are in different places and more draws seldom help.
 const SEPARATED_RHAT: f64 = 1.2;
 /// Divergences gather at one side of a variable if their imbalance about its median is this many
@@ -261,29 +260,14 @@ fn names(rows: &Rows) -> Vec<String> {
 
 /// Such as "`a` (1.3), `b` (1.2) and 7 more".
 fn list(rows: &Rows, detail: impl Fn(&VariableSummary) -> Option<String>) -> String {
-    let item = |row: &&VariableSummary| {
-        format!(
-            "`{}` ({})",
-            printable(&row.name),
-            detail(row).unwrap_or_default()
-        )
-    };
-    let mut items: Vec<String> = rows.iter().take(NAMED).map(item).collect();
-    if rows.len() > NAMED {
-        items.push(format!("{} more", rows.len() - NAMED));
-    }
-    join(&items)
+    first_few(rows, |row| {
+        let detail = detail(row).unwrap_or_default();
+        format!("`{}` ({detail})", printable(&row.name))
+    })
 }
 
 fn chain_numbers(chains: &[usize]) -> String {
     let numbers: Vec<String> = chains.iter().map(|chain| (chain + 1).to_string()).collect();
     let noun = if chains.len() == 1 { "chain" } else { "chains" };
     format!("{noun} {}", join(&numbers))
-}
-
-fn join(items: &[String]) -> String {
-    match items {
-        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => items.concat(),
-    }
 }

@@ -57,13 +57,22 @@ pub fn indented(text: &str, indent: usize) -> String {
 
 /// Names in a sentence: `` `a`, `b` and `c` ``, or the first few and how many more.
 pub fn list(names: &[impl Display]) -> String {
-    let shown = names.iter().take(MAX_LISTED);
-    let mut parts: Vec<String> = shown.map(|name| format!("`{name}`")).collect();
-    if names.len() > MAX_LISTED {
-        parts.push(format!("{} more", names.len() - MAX_LISTED));
+    first_few(names, |name| format!("`{name}`"))
+}
+
+/// The first few `items` in a sentence, and how many more there are.
+pub(crate) fn first_few<T>(items: &[T], show: impl Fn(&T) -> String) -> String {
+    let mut parts: Vec<String> = items.iter().take(MAX_LISTED).map(show).collect();
+    if items.len() > MAX_LISTED {
+        parts.push(format!("{} more", items.len() - MAX_LISTED));
     }
-    match parts.split_last() {
-        Some((last, earlier @ [_, ..])) => format!("{} and {last}", earlier.join(", ")),
+    join(&parts)
+}
+
+/// `a, b and c`.
+pub(crate) fn join(parts: &[String]) -> String {
+    match parts {
+        [earlier @ .., last] if !earlier.is_empty() => format!("{} and {last}", earlier.join(", ")),
         _ => parts.concat(),
     }
 }

@@ -54,6 +54,18 @@ pub enum ProblemKind {
     Other,
 }
 
+impl Problem {
+    /// A problem that the caller knows of, and the draws do not show.
+    pub fn other(finding: impl Into<String>, advice: &str) -> Self {
+        Self {
+            kind: ProblemKind::Other,
+            variables: Vec::new(),
+            finding: finding.into(),
+            advice: advice.into(),
+        }
+    }
+}
+
 impl Verdict {
     /// Whether there are no problems.
     pub fn passed(&self) -> bool {

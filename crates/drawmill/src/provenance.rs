@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use drawmill_diagnostics::{Problem, ProblemKind, Verdict};
+use drawmill_diagnostics::{Problem, Verdict};
 use drawmill_formats::SavedRun;
 use drawmill_model::{Generator, LogDensity, Model};
 use drawmill_samplers::streams;
@@ -109,12 +109,10 @@ impl Posterior {
             .get_or_init(|| match self.summarize(0.95) {
                 Ok(summary) => self.with_remarks(summary.verdict),
                 Err(error) => Verdict {
-                    problems: vec![Problem {
-                        kind: ProblemKind::Other,
-                        variables: Vec::new(),
-                        finding: format!("The draws cannot be judged: {error}."),
-                        advice: "Sample again.".into(),
-                    }],
+                    problems: vec![Problem::other(
+                        format!("The draws cannot be judged: {error}."),
+                        "Sample again.",
+                    )],
                     ..Verdict::default()
                 },
             })

@@ -1,6 +1,6 @@
 //! The integral of a density from draws of it, with more draws if its error is still large.
 
-use drawmill_diagnostics::{Estimate, Problem, ProblemKind};
+use drawmill_diagnostics::{Estimate, Problem};
 use drawmill_math::special::ln_add_exp;
 use drawmill_model::{Generator, Hierarchy, LogDensity, MappedDensity, Model};
 use drawmill_samplers::{ascend, standard_normal};
@@ -195,7 +195,7 @@ fn extended<D: LogDensity + Clone>(
     );
     let gap = (second.log.estimate - first.log.estimate).abs();
     if first.log.mcse <= MAX_ERROR && gap > ALARM * libm::hypot(first.log.mcse, second.log.mcse) {
-        second.problems.push(problem(
+        second.problems.push(Problem::other(
             format!(
                 "Further draws moved the log integral from {} to {}.",
                 first.log, second.log
@@ -217,8 +217,8 @@ fn judged(bridge: Option<Bridge>, draws: usize) -> Integral {
         let finding = "No bridge could be built: the density is zero at a draw or all round them, or \
             a coordinate never moves.";
         let (estimate, mcse) = (f64::NAN, f64::NAN);
-        let problems = vec![problem(
-            finding.into(),
+        let problems = vec![Problem::other(
+            finding,
             "Check that the draws are of this model.",
         )];
         return Integral {
@@ -228,7 +228,7 @@ fn judged(bridge: Option<Bridge>, draws: usize) -> Integral {
         };
     };
     let problem = if !(log.mcse <= MAX_ERROR) {
-        Some(problem(
+        Some(Problem::other(
             format!(
                 "The draws are so far from normal that the bridge has an error of {:.2}, and above \
                  {MAX_ERROR} the true error may be much larger.",
@@ -241,21 +241,12 @@ fn judged(bridge: Option<Bridge>, draws: usize) -> Integral {
             "The draws and the density disagree about where the mass lies, by {:.0} standard errors.",
             imbalance.abs()
         );
-        (imbalance.abs() > ALARM).then(|| problem(finding, MISSED))
+        (imbalance.abs() > ALARM).then(|| Problem::other(finding, MISSED))
     };
     Integral {
         log,
         draws,
         problems: problem.into_iter().collect(),
-    }
-}
-
-pub(super) fn problem(finding: String, advice: &str) -> Problem {
-    Problem {
-        kind: ProblemKind::Other,
-        variables: Vec::new(),
-        finding,
-        advice: advice.into(),
     }
 }
 

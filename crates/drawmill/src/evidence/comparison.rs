@@ -6,7 +6,6 @@ use drawmill_diagnostics::text::{columns, paragraph, printable};
 use drawmill_diagnostics::{Estimate, Problem, Verdict};
 use serde::Serialize;
 
-use super::bridge::problem;
 use super::outcomes::Agreement;
 use super::{Evidence, exact, exponential, in_words, shown, write_doubts};
 use crate::Error;
@@ -186,11 +185,11 @@ fn judge(models: &[(String, Evidence)]) -> Verdict {
         (verdict.notes).extend(evidence.verdict.notes.iter().map(named));
         match first.outcomes.compare(&evidence.outcomes) {
             Agreement::Same => {}
-            Agreement::Unknown => verdict.notes.push(problem(
+            Agreement::Unknown => verdict.notes.push(Problem::other(
                 format!("The statements do not show whether `{first_name}` and `{name}` explain the same data."),
                 "Check that both give the density of the same values, with every constant.",
             )),
-            Agreement::Different(how) => verdict.problems.push(problem(
+            Agreement::Different(how) => verdict.problems.push(Problem::other(
                 format!("`{first_name}` and `{name}` do not explain the same data: {how}."),
                 "A Bayes factor needs the same outcomes on the same scale; for a logarithm, use a \
                  lognormal or add the Jacobian.",

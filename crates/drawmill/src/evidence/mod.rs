@@ -12,7 +12,7 @@ mod training;
 use std::fmt;
 
 use drawmill_diagnostics::text::{Precision, indented};
-use drawmill_diagnostics::{Estimate, Verdict};
+use drawmill_diagnostics::{Estimate, Problem, Verdict};
 use drawmill_model::{Caveat, LogDensity, Model};
 use serde::Serialize;
 
@@ -24,7 +24,6 @@ pub use regions::{Odds, RegionTest, Regions};
 use crate::prior::{caveats, log_mass};
 use crate::provenance::Purpose;
 use crate::{Error, Posterior, sample};
-use bridge::problem;
 use outcomes::Outcomes;
 
 /// The error in a log evidence that is aimed at, so that a Bayes factor is good to about 1%.
@@ -159,15 +158,15 @@ impl Evidence {
         let is_rescaled = prior.log.estimate.abs() > NORMALISED + 5.0 * prior.log.mcse;
         let mut evidence = Self::of(whole, prior, Outcomes::of(&likelihood));
         if likelihood.is_empty() && is_rescaled && !caveats::is_plain(model) {
-            evidence.verdict.problems.push(problem(
+            evidence.verdict.problems.push(Problem::other(
                 "No statement is a density of data, so all were taken for the prior and normalised, \
                  which makes the log evidence 0 whatever they say."
-                    .into(),
+                    ,
                 "State the likelihood as `y ~ name(...)` or `target += name_lpdf(y | ...)`.",
             ));
         }
         let cancelled = |label| {
-            problem(
+            Problem::other(
                 format!("The constant in {label} was taken for the prior's, and cancels."),
                 "If it is the likelihood's, add it in the statement of that density.",
             )

@@ -8,7 +8,7 @@ mod save;
 #[cfg(test)]
 mod tests;
 
-use drawmill_diagnostics::{Problem, ProblemKind};
+use drawmill_diagnostics::Problem;
 use drawmill_formats::{Data, SavedRun};
 use drawmill_stan::{self as stan, Program};
 use serde::{Deserialize, Serialize};
@@ -64,20 +64,10 @@ impl Record {
 
 /// What a folder says until its run ends.
 pub(crate) fn unfinished() -> Problem {
-    other_problem(
+    Problem::other(
         "The run is still going, or was stopped before its end.",
         "Let it finish, or go on with `drawmill resume`.",
     )
-}
-
-/// A problem that the draws alone do not show.
-pub(crate) fn other_problem(finding: impl Into<String>, advice: &str) -> Problem {
-    Problem {
-        kind: ProblemKind::Other,
-        variables: Vec::new(),
-        finding: finding.into(),
-        advice: advice.into(),
-    }
 }
 
 /// Prepares the folder's Stan program with its data again, if it has one.
@@ -102,6 +92,6 @@ impl From<&Problem> for Remark {
 
 impl From<&Remark> for Problem {
     fn from(remark: &Remark) -> Self {
-        other_problem(&remark.finding, &remark.advice)
+        Problem::other(&remark.finding, &remark.advice)
     }
 }

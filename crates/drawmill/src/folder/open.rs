@@ -8,7 +8,7 @@ use std::sync::Arc;
 use drawmill_diagnostics::Problem;
 use drawmill_formats::{self as formats, BoundData, FileError, SavedRun, StanCsv, ValueFiles};
 
-use super::{Record, other_problem};
+use super::Record;
 use crate::{Error, Model, Overview, Posterior};
 
 /// Draws that were read from files. It answers all that a [`Posterior`] does.
@@ -73,7 +73,7 @@ impl SavedFit {
         }
         // A run folder that is whole has already recorded why its run stopped.
         if !draws.complete && (record.is_none() || !draws.notes.is_empty()) {
-            remarks.problems.push(other_problem(
+            remarks.problems.push(Problem::other(
                 "The files are incomplete: the run was stopped, or they were cut short.",
                 "Sample again, or find whole copies.",
             ));

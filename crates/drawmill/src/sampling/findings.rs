@@ -5,7 +5,6 @@ use drawmill_samplers::NanReport;
 
 use super::books::Books;
 use super::launch::Launch;
-use crate::folder::other_problem;
 
 /// Beyond this magnitude, or below its inverse, a low power of a parameter overflows.
 const EXTREME: f64 = 1e70;
@@ -28,7 +27,7 @@ fn cancelled(has_folder: bool) -> Problem {
         true => "Go on with `drawmill resume`.",
         false => "Let it finish.",
     };
-    other_problem("The run was stopped before its end.", advice)
+    Problem::other("The run was stopped before its end.", advice)
 }
 
 fn met_nan(
@@ -39,7 +38,7 @@ fn met_nan(
         ..
     }: NanReport,
 ) -> Problem {
-    other_problem(
+    Problem::other(
         format!(
             "The log density or its gradient was NaN in {count} evaluations, such as in chain {} at {place}.",
             chain + 1
@@ -61,6 +60,6 @@ fn held_by_overflow(summary: &Summary) -> Option<Problem> {
                   zero and infinity.";
     Some(Problem {
         variables: vec![row.name.clone()],
-        ..other_problem(finding, advice)
+        ..Problem::other(finding, advice)
     })
 }

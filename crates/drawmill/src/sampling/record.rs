@@ -10,7 +10,7 @@ use drawmill_samplers::{ChainDraws, Settings, Transition, streams};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::folder::{Held, other_problem};
+use crate::folder::Held;
 use crate::{Posterior, stored};
 
 /// Draws are computed this many at a time, so that each column then takes whole cache lines.
@@ -201,7 +201,7 @@ impl Recorder {
             "The generated quantities failed in {count} draws, and are NaN there. The first failure: {first}"
         );
         let advice = "The parameters' draws are not affected. Mend the statement and run again.";
-        Some(other_problem(finding, advice))
+        Some(Problem::other(finding, advice))
     }
 
     /// The draws that it holds, and each chain's positions.

@@ -4,7 +4,6 @@ use drawmill_diagnostics::{Convergence, MAX_RHAT, MIN_ESS, Problem, Role, Summar
 use serde::{Deserialize, Serialize};
 
 use super::Ledger;
-use crate::folder::other_problem;
 use crate::{Error, Posterior};
 
 /// The draws a chain that a run keeps before it first looks at them.
@@ -166,7 +165,7 @@ impl Stopping {
             "The least effective sample size is {least:.0}, and the target of {target} is out of reach within {} draws a chain.",
             self.cap
         );
-        (least < target).then(|| other_problem(finding, "Lower the target, or run more chains."))
+        (least < target).then(|| Problem::other(finding, "Lower the target, or run more chains."))
     }
 
     /// How many times longer the chains must be to pass; infinite if that is undefined.
