@@ -107,6 +107,11 @@ impl Error {
         }
     }
 
+    /// Whether a run folder is not as it was saved, so that no part of an answer may be passed over for it.
+    pub(crate) fn is_of_folder(&self) -> bool {
+        matches!(self, Self::File(_) | Self::OtherModel(_))
+    }
+
     pub(crate) fn cannot_simulate(place: impl Into<String>, cause: impl Into<String>) -> Self {
         Self::CannotSimulate {
             place: place.into(),

@@ -138,7 +138,7 @@ impl Fit {
             state: State {
                 sampler: Cow::Borrowed(&self.state),
                 hierarchy_map: self.map.as_ref().map(Cow::Borrowed),
-                ledger: Some(self.ledger.clone()),
+                ledger: self.ledger.clone(),
             },
             tuning: self.tuning.as_ref(),
             gradients: self.gradients,

@@ -26,6 +26,7 @@ mod conjugate;
 mod error;
 mod event;
 mod evidence;
+mod export;
 mod fit;
 mod folder;
 mod loo;

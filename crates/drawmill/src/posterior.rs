@@ -65,7 +65,7 @@ impl Posterior {
         let width = table.width();
         let numbers_per_draw = stored::numbers_per_draw(files.chains(), width, dimension);
         let is_held = files.draws() <= stored::most_held(numbers_per_draw);
-        table.chains = files.read(0..if is_held { width } else { 0 })?;
+        table.chains = files.columns(0..if is_held { width } else { 0 })?;
         Ok(Self {
             stored: (!is_held).then(|| Arc::new(Stored::new(files, width))),
             ..Self::new(table, supports)

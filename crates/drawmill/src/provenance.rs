@@ -1,9 +1,11 @@
 //! Where draws came from: the model, the seed and the sampler's own coordinates.
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use drawmill_diagnostics::{Problem, Verdict};
-use drawmill_formats::SavedRun;
+use drawmill_formats::{PositionFile, SavedRun};
 use drawmill_model::{Generator, LogDensity, Model};
 use drawmill_samplers::streams;
 use drawmill_stan as stan;
@@ -23,6 +25,7 @@ pub(crate) struct Provenance {
     pub stan: OnceLock<stan::Posterior>,
     pub model: OnceLock<Model>,
     pub positions: OnceLock<Vec<Vec<f64>>>,
+    pub position_files: OnceLock<Vec<PositionFile>>,
     /// The problems and notes that the draws alone do not show.
     pub remarks: Verdict,
     pub verdict: OnceLock<Verdict>,
@@ -88,13 +91,23 @@ impl Posterior {
     /// The draws came from CSV files alone, or the run folder's copy is damaged.
     pub fn positions(&self) -> Result<&[Vec<f64>], Error> {
         let read = || {
-            let folder = self.folder("model")?;
-            let (chains, draws) = (0..self.outline().chains.len(), self.outline().draws());
-            chains
-                .map(|at| Ok(folder.unconstrained(at, draws)?))
-                .collect()
+            let (files, draws) = (self.position_files()?.iter(), self.outline().draws());
+            files.map(|file| Ok(file.read(0..draws)?)).collect()
         };
         get_or_try(&self.provenance.positions, read).map(Vec::as_slice)
+    }
+
+    /// The same for some draws of one chain. What is read does not stay in memory.
+    pub(crate) fn positions_of(
+        &self,
+        chain: usize,
+        draws: Range<usize>,
+    ) -> Result<Cow<'_, [f64]>, Error> {
+        let Some(chains) = self.provenance.positions.get() else {
+            return Ok(self.position_files()?[chain].read(draws)?.into());
+        };
+        let dimension = chains[chain].len() / self.outline().draws().max(1);
+        Ok(chains[chain][draws.start * dimension..draws.end * dimension].into())
     }
 
     /// The seed of the run, if it is known.
@@ -135,18 +148,19 @@ impl Posterior {
     /// Sees that `model` gives the first draw of each chain the density that was saved with it.
     pub(crate) fn check_model(&self, model: &Model) -> Result<(), Error> {
         let mut density = model.density();
-        for (chain, positions) in self.outline().chains.iter().zip(self.positions()?) {
+        for (index, chain) in self.outline().chains.iter().enumerate() {
             let Some(&saved) = chain.statistic("lp__").and_then(<[f64]>::first) else {
                 continue;
             };
-            let dimension = positions.len() / chain.draws();
+            let position = self.positions_of(index, 0..1)?;
+            let dimension = position.len();
             if dimension != model.dimension() {
                 return Err(Error::OtherModel(format!(
                     "it has {} free coordinates, and they have {dimension}",
                     model.dimension()
                 )));
             }
-            let found = density.log_density(&positions[..dimension]);
+            let found = density.log_density(&position);
             if !((found - saved).abs() <= DENSITY_TOLERANCE * saved.abs().max(1.0)) {
                 return Err(Error::OtherModel(format!(
                     "its log density at a draw is {found}, and the run's was {saved}"
@@ -154,6 +168,11 @@ impl Posterior {
             }
         }
         Ok(())
+    }
+
+    fn position_files(&self) -> Result<&Vec<PositionFile>, Error> {
+        let open = || Ok(self.folder("model")?.positions()?);
+        get_or_try(&self.provenance.position_files, open)
     }
 
     fn folder(&self, needed: &'static str) -> Result<&SavedRun<Record>, Error> {

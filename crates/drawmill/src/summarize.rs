@@ -46,24 +46,16 @@ impl Posterior {
                     .collect::<Vec<_>>(),
             )
         };
-        match &self.stored {
-            None => add(chains, self.outline().width())?,
-            Some(stored) => {
-                for columns in stored.blocks() {
-                    add(&stored.files.read(columns.clone())?, columns.len())?;
-                }
-            }
+        for columns in self.blocks(0..self.outline().width()) {
+            add(&self.columns(columns.clone())?, columns.len())?;
         }
         Ok(self.with_indexed_names(summarizer.finish()))
     }
 
     /// R-hat and the effective sample sizes of one column's first `draws`.
     pub(crate) fn convergence_at(&self, column: usize, draws: usize) -> Result<Convergence, Error> {
-        let of = |chains: &[Chain], column| Convergence::of(&column_of(chains, column, draws));
-        Ok(match &self.stored {
-            None => of(&self.outline().chains, column),
-            Some(stored) => of(&stored.files.read(column..column + 1)?, 0),
-        })
+        let chains = self.columns(column..column + 1)?;
+        Ok(Convergence::of(&column_of(&chains, 0, draws)))
     }
 
     /// Every entry of every variable, named by its labels where it has any, with no draws yet.

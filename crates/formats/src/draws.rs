@@ -127,7 +127,7 @@ impl Chain<'_> {
     }
 
     /// Some of the draws.
-    pub(crate) fn rows(&self, rows: Range<usize>) -> Chain<'_> {
+    pub fn rows(&self, rows: Range<usize>) -> Chain<'_> {
         let statistics = self.statistics.each_ref();
         Chain {
             statistics: statistics.map(|column| Some(column.as_ref()?[rows.clone()].into())),

@@ -85,11 +85,10 @@ impl FileError {
         }
     }
 
-    /// A file that a run needs in order to go on is not as the run left it.
+    /// A file of a run folder is not as the run left it.
     pub(crate) fn damaged(path: &Path, cause: impl std::fmt::Display) -> Self {
         let cause = format!(
-            "the file is damaged ({cause}), so the run cannot go on; restore the folder from a \
-             copy, or sample again with the same seed"
+            "the file is damaged ({cause}); restore it from a copy, or sample again with the same seed"
         );
         Self::malformed(path, None, cause)
     }

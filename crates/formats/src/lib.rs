@@ -18,7 +18,7 @@
 //! ```
 //!
 //! Draws travel as a [`DrawTable`]. A [`RunWriter`] saves them as they come, [`SavedRun`] opens them,
-//! [`read_chains`] reads CmdStan's files, and [`export_zarr`] and [`export_table`] write it for
+//! [`read_chains`] reads CmdStan's files, and [`ZarrExport`] and [`export_table`] write them for
 //! ArviZ and R.
 
 mod array;
@@ -39,6 +39,8 @@ pub use data::{
 };
 pub use draws::{Block, Chain, DrawTable, STATISTICS, Variable};
 pub use error::FileError;
-pub use export::{export_table, export_zarr};
-pub use folder::{Commit, NewDraws, RunFolder, RunPlan, RunWriter, SavedRun, ValueFiles};
+pub use export::{ZarrExport, export_table};
+pub use folder::{
+    Commit, NewDraws, PositionFile, Recompute, RunFolder, RunPlan, RunWriter, SavedRun, ValueFiles,
+};
 pub use stan_csv::{ChainInfo, StanCsv, read_chains, write_chain};

@@ -23,6 +23,9 @@ pub struct Arguments {
     /// A new Zarr store, for ArviZ
     #[arg(long, value_name = "PATH", group = "format")]
     zarr: Option<PathBuf>,
+    /// Add no log likelihoods or replicates to the store, which take 16 bytes for each draw and observation
+    #[arg(long, requires = "zarr")]
+    draws_only: bool,
     /// A new CSV file with all chains, for R's posterior package
     #[arg(long, value_name = "PATH.csv", group = "format")]
     table: Option<PathBuf>,
@@ -34,7 +37,10 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
         note("the run is incomplete, so the export holds only the draws that it made");
     }
     if let Some(path) = &arguments.zarr {
-        fit.export_zarr(path)?;
+        match arguments.draws_only {
+            true => fit.export_zarr_draws(path)?,
+            false => fit.export_zarr(path)?.iter().for_each(note),
+        }
     }
     if let Some(path) = &arguments.table {
         fit.export_table(path)?;

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use drawmill::formats::{FileError, export_table};
+use drawmill::formats::FileError;
 use drawmill::{Data, Event};
 
 use super::questions::Questions;
@@ -72,7 +72,7 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
     let mut summary = prediction.summary_of_first(shown, questions.level)?;
     (summary.probabilities, summary.odds) = asked.answer(&prediction);
     if let Some(path) = &arguments.output {
-        export_table(path, prediction.table())?;
+        prediction.export_table(path)?;
     }
     Ok(Report::of(&summary, summary.verdict.passed(), json))
 }

@@ -36,12 +36,14 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
         questions,
     } = arguments;
     running.start_threads()?;
+    // A run whose draws cannot be summarised goes on below, which mends what can be mended.
     if !running.changes_a_run()
         && SavedFit::is_run(folder)
         && let Some(saved) = SavedFit::open(folder).ok().filter(SavedFit::is_complete)
+        && let Ok(report) = summary::report(&saved, questions, json)
     {
         note("the run has ended already; --draws or --target-ess makes it longer");
-        return summary::report(&saved, questions, json);
+        return Ok(report);
     }
     let sampling = drawmill::resume(folder)?.level(questions.level);
     let asked = questions.parse(|text| sampling.event(text))?;

@@ -253,7 +253,7 @@ fn a_run_that_has_ended_is_only_summarised_unless_more_is_asked_for() {
     assert_unbroken(&desk, &format!("{line} {asked}"), answer);
 }
 
-/// Copies a folder that a release wrote to `a`. Never regenerate one.
+/// Copies to `a` a folder that is kept as a killed run left it, so that a change of format shows.
 fn kept(name: &str) -> Desk {
     let desk = Desk::new();
     fs::create_dir(desk.path("a")).unwrap();
@@ -285,7 +285,7 @@ fn assert_right(answer: &Value, draws: u64) {
 }
 
 #[test]
-fn folders_that_were_killed_in_warm_up_and_in_sampling_still_open_and_resume() {
+fn mapped_hierarchies_that_were_killed_in_warm_up_and_in_sampling_open_and_resume() {
     for (name, has_draws) in [("killed_in_warmup", false), ("killed_in_sampling", true)] {
         let desk = kept(name);
         let summary = desk.run("summary a --json").exits(3).json();
@@ -295,30 +295,9 @@ fn folders_that_were_killed_in_warm_up_and_in_sampling_still_open_and_resume() {
             (has_draws, &json!(false))
         );
         let before = rows(&desk, 2);
+        let checkpoint = fs::read(desk.path("a/checkpoint.bin")).unwrap();
+        assert_holds(&String::from_utf8_lossy(&checkpoint), &["curvatures"]);
         assert_right(&desk.run("resume a --json").json(), 1000);
         assert_eq!(rows(&desk, 2)[..draws], before[..draws]);
     }
-}
-
-#[test]
-fn a_folder_of_the_first_release_is_extended_with_its_generated_quantities_in_step() {
-    let desk = kept("format_1_with_state");
-    let before = rows(&desk, 2);
-    assert_right(&desk.run("resume a --draws 1000 --json").json(), 1000);
-    let extended = rows(&desk, 2);
-    assert!(before.len() == 4 && extended.starts_with(&before));
-
-    fs::rename(desk.path("a"), desk.path("old")).unwrap();
-    desk.run(
-        "sample old/model.stan --data old/data.json --chains 2 --seed 1 --draws 1000 --output a",
-    );
-    let noise = |rows: &[Vec<f64>]| {
-        rows.iter()
-            .map(|row| row[row.len() - 1])
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(noise(&extended), noise(&rows(&desk, 2)));
-    kept("format_1")
-        .run("resume a --draws 5")
-        .refuses(&["has no checkpoint.bin", "sample again"]);
 }

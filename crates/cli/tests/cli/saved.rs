@@ -1,5 +1,7 @@
 //! `summary` and `export`.
 
+use std::fs;
+
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -36,16 +38,95 @@ fn a_summary_of_csv_files_leaves_out_what_they_do_not_hold() {
 }
 
 #[test]
-fn a_truncated_chain_fails_the_verdict() {
+fn a_truncated_chain_fails_the_verdict_and_its_folder_is_refused() {
     let desk = Desk::new();
     desk.json(SCHOOLS);
     let text = desk.read("a/chain_3.csv");
     desk.write("a/chain_3.csv", &text[..text.len() * 9 / 10]);
-    for paths in ["a", CHAINS] {
-        let outcome = desk.run(&format!("summary {paths}")).exits(3);
-        assert_holds(&outcome.stderr, &["chain_3.csv ends after"]);
-        assert_holds(&outcome.stdout, &["The files are incomplete"]);
+    let outcome = desk.run(&format!("summary {CHAINS}")).exits(3);
+    assert_holds(&outcome.stderr, &["chain_3.csv ends after"]);
+    assert_holds(&outcome.stdout, &["The files are incomplete"]);
+    desk.run("summary a")
+        .refuses(&["chain_3.csv: the file is damaged (it is cut short)"]);
+}
+
+/// Runs `check` while one digit, or one low bit, in the second half of a file is another.
+fn with_changed(desk: &Desk, name: &str, check: impl FnOnce()) {
+    let (path, whole) = (desk.path(name), fs::read(desk.path(name)).unwrap());
+    let mut changed = whole.clone();
+    let mut half = changed[whole.len() / 2..].iter_mut();
+    *half.find(|byte| byte.is_ascii_digit()).unwrap() ^= 1;
+    fs::write(&path, changed).unwrap();
+    check();
+    fs::write(path, whole).unwrap();
+}
+
+#[test]
+fn no_command_answers_from_a_file_that_has_changed() {
+    let desk = Desk::new();
+    desk.json(SCHOOLS);
+    let of_model = [
+        "export a --zarr z",
+        "report a",
+        "evidence a",
+        "loo a",
+        "predict a",
+        "sensitivity a",
+    ];
+    for (name, cause) in [
+        ("chain_2.csv", "chain_2.csv: the file is damaged"),
+        (
+            "chain_4_unconstrained.bin",
+            "chain_4_unconstrained.bin: the file is damaged",
+        ),
+        ("model.stan", "model.stan: the file has been edited"),
+        ("data.json", "data.json: the file has been edited"),
+    ] {
+        let of_draws = ["summary a", "export a --table t.csv"].into_iter();
+        let lines = of_draws.filter(|_| name.ends_with(".csv")).chain(of_model);
+        with_changed(&desk, &format!("a/{name}"), || {
+            lines.for_each(|line| desk.run(line).refuses(&[cause]));
+        });
     }
+}
+
+#[test]
+fn damaged_values_are_refused_until_resume_makes_them_again() {
+    let desk = Desk::new();
+    let run = desk.json(&format!("{SCHOOLS} --variables mu"));
+    with_changed(&desk, "a/chain_2_values.bin", || {
+        desk.run("summary a")
+            .refuses(&["chain_2_values.bin: the file is damaged", "drawmill resume"]);
+        desk.json("resume a");
+        assert_eq!(desk.json("summary a")["variables"], run["variables"]);
+    });
+}
+
+#[test]
+fn a_store_has_the_replicates_of_predict_and_what_it_lacks_is_said() {
+    let desk = Desk::new();
+    desk.json(SCHOOLS);
+    assert_eq!(desk.run("export a --zarr all").exits(0).stderr, "");
+    desk.json("predict a --output p.csv");
+    let chunk = fs::read(desk.path("all/posterior_predictive/estimate/3.0.0")).unwrap();
+    let last = f64::from_le_bytes(*chunk.last_chunk().unwrap());
+    assert_eq!(
+        desk.read("p.csv")
+            .trim()
+            .rsplit(',')
+            .next()
+            .unwrap()
+            .parse(),
+        Ok(last)
+    );
+
+    desk.json("export a --zarr few --draws-only");
+    assert!(desk.path("few/posterior").exists() && !desk.path("few/log_likelihood").exists());
+    let outcome = desk.run(&format!("export {CHAINS} --zarr loose")).exits(0);
+    assert_holds(
+        &outcome.stderr,
+        &["no log likelihoods or replicates were added"],
+    );
 }
 
 #[test]
@@ -100,34 +181,4 @@ fn what_is_not_a_run_refuses() {
     desk.run("summary wages.csv")
         .refuses(&["not a Stan CSV file"]);
     desk.run("export notes").refuses(&["--zarr"]);
-}
-
-/// The folder is kept as the first release wrote it. Never regenerate it.
-#[test]
-fn a_folder_of_format_1_still_opens() {
-    let desk = Desk::new();
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format_1");
-    let mut summary = desk.command("summary --json --prob effect[B]==effect[2]");
-    let answer = Outcome::from(summary.arg(folder).output().unwrap())
-        .exits(3)
-        .json();
-    assert_eq!(
-        (&answer["chains"], &answer["draws"]),
-        (&json!(2), &json!(4))
-    );
-    assert_eq!(variable(&answer, "effect[2]")["label"], "effect[B]");
-    assert_within_error(
-        &variable(&answer, "mu")["mean"],
-        &json!(1e-14),
-        1.1840899775791915,
-    );
-    assert_eq!(answer["probabilities"][0]["estimate"], 1.0);
-    assert!(
-        desk.command("export --zarr a.zarr")
-            .arg(folder)
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
 }

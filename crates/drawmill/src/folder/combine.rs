@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use drawmill_diagnostics::{Problem, ProblemKind};
-use drawmill_formats::{DrawTable, SavedRun};
+use drawmill_formats::{SavedRun, ValueFiles};
 
 use super::open::malformed;
 use super::{Record, SavedFit, saved_stan};
@@ -38,42 +38,39 @@ impl SavedFit {
 
         let lengths = || runs.iter().map(|run| run.fit.outline().draws());
         let shortest = lengths().min().unwrap_or(0);
-        let mut table = DrawTable {
-            chains: Vec::new(),
-            ..first.fit.outline().clone()
-        };
-        let (mut problems, mut remarks, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+        let mut posterior = pooled(&runs, shortest)?;
+        let (remarks, mut notes) = (&mut posterior.provenance.remarks, Vec::new());
         for run in &runs {
-            table.chains.extend_from_slice(&run.fit.load()?.chains);
-            problems.extend(run.problems(shortest).map(|problem| run.placed(problem)));
-            remarks.extend(
-                run.fit
-                    .provenance
-                    .remarks
-                    .notes
-                    .iter()
-                    .map(|note| run.placed(note)),
-            );
-            notes.extend_from_slice(run.fit.notes());
+            let (problems, own_notes) = (run.problems(shortest), &run.fit.provenance.remarks.notes);
+            (remarks.problems).extend(problems.map(|problem| run.placed(problem)));
+            (remarks.notes).extend(own_notes.iter().map(|note| run.placed(note)));
         }
-        table
-            .chains
-            .iter_mut()
-            .for_each(|chain| chain.truncate(shortest));
         if lengths().any(|length| length > shortest) {
             notes.push(format!(
                 "the runs differ in length, so only the first {shortest} draws of each chain are used"
             ));
         }
-        let mut posterior = Posterior::new(table, first.fit.supports.clone());
-        let verdict = &mut posterior.provenance.remarks;
-        (verdict.problems, verdict.notes) = (problems, remarks);
         Ok(Self {
             posterior,
             complete: runs.iter().all(|run| run.fit.is_complete()),
             notes,
         })
     }
+}
+
+/// The first `draws` of all chains. They stay on disk if those of every run are there.
+fn pooled(runs: &[Run], draws: usize) -> Result<Posterior, Error> {
+    let (mut table, supports) = (runs[0].folder().outline(), runs[0].fit.supports.clone());
+    let files = runs.iter().map(|run| Some(&run.fit.stored.as_ref()?.files));
+    if let Some(files) = files.collect::<Option<Vec<_>>>() {
+        let dimension = runs[0].folder().dimension();
+        return Posterior::from_files(table, supports, ValueFiles::joined(&files), dimension);
+    }
+    for run in runs {
+        table.chains.extend_from_slice(&run.fit.load()?.chains);
+    }
+    (table.chains.iter_mut()).for_each(|chain| chain.truncate(draws));
+    Ok(Posterior::new(table, supports))
 }
 
 impl<'a> Run<'a> {
@@ -96,7 +93,7 @@ impl<'a> Run<'a> {
         let differs = |what| format!("{what} from {name}; combine only runs of one posterior");
         let cause = if mine.program()? != theirs.program()? {
             differs("its program differs")
-        } else if !mine.has_data_of(theirs)? {
+        } else if !mine.has_data_of(theirs) {
             differs("its data differ")
         } else if self.fit.outline().variables != other.fit.outline().variables {
             differs("its variables differ")

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use drawmill_diagnostics::{Problem, ProblemKind, Verdict};
 use drawmill_formats::{
-    BoundData, Chain, ChainInfo, Commit, NewDraws, RunFolder, RunPlan, RunWriter, ValueFiles,
+    BoundData, Chain, ChainInfo, Commit, NewDraws, Recompute, RunFolder, RunPlan, RunWriter,
+    ValueFiles,
 };
 use drawmill_model::HierarchyMap;
 use drawmill_samplers::{Method, RunState, Settings, Tuning};
@@ -15,9 +16,6 @@ use serde::{Deserialize, Serialize};
 use super::{Record, Remark, Reopened, Source};
 use crate::sampling::{Ledger, Length, Request};
 use crate::{Error, Posterior, Seconds};
-
-/// Gives the columns of draws again, from their unconstrained coordinates.
-type Recompute<'a> = dyn FnMut(usize, usize, &[f64]) -> Vec<Cow<'static, [f64]>> + 'a;
 
 /// The time between checkpoints: little to lose, and long beside what one costs.
 pub(crate) const INTERVAL: Duration = Duration::from_secs(2);
@@ -31,9 +29,7 @@ const MAX_STRETCH: u32 = 3;
 pub(crate) struct State<'a> {
     pub sampler: Cow<'a, RunState>,
     pub hierarchy_map: Option<Cow<'a, HierarchyMap>>,
-    /// The first release saved none.
-    #[serde(default)]
-    pub ledger: Option<Ledger>,
+    pub ledger: Ledger,
 }
 
 /// How a run stands.
@@ -115,7 +111,7 @@ impl Keeper {
         Reopened {
             mut writer, saved, ..
         }: Reopened,
-        (tuning, dimension): (Option<&Tuning>, usize),
+        tuning: Option<&Tuning>,
         request: &Request,
         interval: Duration,
         recompute: &mut Recompute,
@@ -127,9 +123,9 @@ impl Keeper {
             (tuning, &variances),
             saved.run.seconds,
         );
-        let layout = (dimension, request.csv_variables.as_deref());
+        let variables = request.csv_variables.as_deref();
         let record = saved.run.going();
-        writer.rewind(&info, layout, &run(request, &record, tuning), recompute)?;
+        writer.rewind(&info, variables, &run(request, &record, tuning), recompute)?;
         Ok(Self {
             writer,
             model: saved.model,

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use keeper::{Held, INTERVAL, Keeper, Standing, State};
 pub use open::SavedFit;
+pub(crate) use open::malformed;
 pub(crate) use reopened::Reopened;
 pub use save::Source;
 
@@ -29,13 +30,10 @@ pub(crate) struct Record {
     supports: Vec<Support>,
     pub gradients: u64,
     pub rejections: usize,
-    #[serde(default)]
     dropped_rows: usize,
     /// The seed of the program's transformed data, if it may differ from the run's.
-    #[serde(default)]
     data_seed: Option<u64>,
     /// What messages called the program's file.
-    #[serde(default)]
     program_name: Option<String>,
     /// Up to the start of the last checkpoint.
     pub seconds: Seconds,

@@ -1,4 +1,4 @@
-//! From a run folder, or CmdStan's files, to draws that can be questioned and exported.
+//! From a run folder, or CmdStan's files, to draws that can be questioned.
 
 use std::fs;
 use std::ops::Deref;
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use drawmill_diagnostics::Problem;
-use drawmill_formats::{self as formats, BoundData, FileError, SavedRun, StanCsv, ValueFiles};
+use drawmill_formats::{FileError, SavedRun, read_chains};
 
 use super::Record;
 use crate::{Error, Model, Overview, Posterior};
@@ -21,13 +21,12 @@ pub struct SavedFit {
 
 impl SavedFit {
     /// Opens a run folder, a folder of Stan CSV files, or one such file. Of a run that was killed
-    /// or is still going, it has the draws up to the last checkpoint.
+    /// or is still going, it has the draws up to the last checkpoint. Whatever is read of a run
+    /// folder, now or later, is verified against its checksum.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         if Self::is_run(path) {
-            let folder = SavedRun::open(path)?;
-            let (draws, values) = folder.draws()?;
-            Self::new(draws, values, Some(folder))
+            Self::from_folder(SavedRun::open(path)?)
         } else if path.is_dir() {
             Self::from_chains(&csv_files(path)?)
         } else {
@@ -46,44 +45,40 @@ impl SavedFit {
             let cause = "this is a folder; give run folders alone, or one CSV file for each chain";
             return Err(malformed(folder, cause).into());
         }
-        Self::new(formats::read_chains(paths)?, None, None)
-    }
-
-    fn new(
-        draws: StanCsv,
-        values: Option<ValueFiles>,
-        folder: Option<SavedRun<Record>>,
-    ) -> Result<Self, Error> {
-        let record = folder.as_ref().map(|folder| &folder.run);
-        let supports = record
-            .map(|record| record.supports.clone())
-            .unwrap_or_default();
-        let mut posterior = match values.zip(folder.as_ref()) {
-            Some((files, folder)) => {
-                Posterior::from_files(draws.table, supports, files, folder.dimension())?
-            }
-            None => Posterior::new(draws.table, supports),
-        };
-        let remarks = &mut posterior.provenance.remarks;
-        if let Some(record) = record {
-            remarks
-                .problems
-                .extend(record.problems.iter().map(Problem::from));
-            remarks.notes.extend(record.notes.iter().map(Problem::from));
-        }
-        // A run folder that is whole has already recorded why its run stopped.
-        if !draws.complete && (record.is_none() || !draws.notes.is_empty()) {
-            remarks.problems.push(Problem::other(
+        let files = read_chains(paths)?;
+        let mut posterior = Posterior::new(files.table, Vec::new());
+        posterior.provenance.seed = files.seed;
+        if !files.complete {
+            posterior.provenance.remarks.problems.push(Problem::other(
                 "The files are incomplete: the run was stopped, or they were cut short.",
                 "Sample again, or find whole copies.",
             ));
         }
-        posterior.provenance.seed = draws.seed;
-        posterior.provenance.folder = folder.map(Arc::new);
         Ok(Self {
             posterior,
-            complete: draws.complete,
-            notes: draws.notes,
+            complete: files.complete,
+            notes: files.notes,
+        })
+    }
+
+    fn from_folder(folder: SavedRun<Record>) -> Result<Self, Error> {
+        let (record, complete) = (&folder.run, folder.is_complete());
+        let supports = record.supports.clone();
+        let mut posterior = match folder.draws()? {
+            (table, None) => Posterior::new(table, supports),
+            (table, Some(files)) => {
+                Posterior::from_files(table, supports, files, folder.dimension())?
+            }
+        };
+        let provenance = &mut posterior.provenance;
+        provenance.remarks.problems = record.problems.iter().map(Problem::from).collect();
+        provenance.remarks.notes = record.notes.iter().map(Problem::from).collect();
+        provenance.seed = Some(folder.seed());
+        provenance.folder = Some(Arc::new(folder));
+        Ok(Self {
+            posterior,
+            complete,
+            notes: Vec::new(),
         })
     }
 
@@ -128,26 +123,6 @@ impl SavedFit {
             odds: Vec::new(),
         })
     }
-
-    /// Writes a new Zarr store for ArviZ, with the data if the run folder holds it.
-    pub fn export_zarr(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let folder = self.provenance.folder.as_deref();
-        let data = folder.map(SavedRun::data).transpose()?;
-        let data: BoundData = data.unwrap_or_default();
-        let mut table = self.table_with_log_lik()?;
-        self.add_replicates(&mut table, &data);
-        Ok(formats::export_zarr(path, &table, &data)?)
-    }
-
-    /// Writes all chains to one new CSV file, for R's posterior package.
-    pub fn export_table(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let path = path.as_ref();
-        if path.parent().is_some_and(Self::is_run) {
-            let cause = "other tools take each CSV file in a run folder for a chain; write the table elsewhere";
-            return Err(malformed(path, cause).into());
-        }
-        Ok(formats::export_table(path, self.load()?)?)
-    }
 }
 
 impl Deref for SavedFit {
@@ -158,7 +133,7 @@ impl Deref for SavedFit {
     }
 }
 
-pub(super) fn malformed(path: &Path, cause: impl Into<String>) -> FileError {
+pub(crate) fn malformed(path: &Path, cause: impl Into<String>) -> FileError {
     FileError::Malformed {
         path: path.to_owned(),
         line: None,

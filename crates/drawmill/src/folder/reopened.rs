@@ -6,7 +6,7 @@ use drawmill_formats::{DrawTable, RunWriter, SavedRun, Variable};
 use drawmill_samplers::Settings;
 use serde::Deserialize;
 
-use super::Record;
+use super::{Record, malformed};
 use crate::Error;
 use crate::sampling::{Length, Request};
 
@@ -15,6 +15,8 @@ pub(crate) struct Reopened {
     pub saved: SavedRun<Record>,
     /// What the run was last asked for.
     pub request: Request,
+    /// Whether the model is made from the folder's own program and data, and so is beyond doubt.
+    pub gave_model: bool,
 }
 
 /// The part of the manifest's `run` that a summary does not read.
@@ -38,7 +40,20 @@ impl Reopened {
             writer,
             saved,
             request,
+            gave_model: false,
         })
+    }
+
+    /// The checkpoint does not fit the model in the way that `finding` says.
+    pub fn misfit(&self, finding: &str) -> Error {
+        let cause = match self.gave_model {
+            true => {
+                "The program and the data are the run's, so another version of drawmill began it; \
+                     resume it with that one, or sample again"
+            }
+            false => "Either the model is not the run's, or another version of drawmill began it",
+        };
+        malformed(self.writer.path(), format!("{finding}. {cause}")).into()
     }
 
     /// Sees that a model has the run's variables and its number of free coordinates.
@@ -56,9 +71,8 @@ impl Reopened {
                 "it has {given} where the run has {saved}"
             )));
         }
-        // The first release left the number at 0 until there were draws.
         match self.saved.dimension() {
-            saved if saved == dimension || saved == 0 => Ok(()),
+            saved if saved == dimension => Ok(()),
             saved => Err(Error::OtherModel(format!(
                 "it has {dimension} free coordinates, and the run has {saved}"
             ))),

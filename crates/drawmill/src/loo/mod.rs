@@ -16,7 +16,9 @@ pub use compare::{LooComparison, LooRank};
 
 use crate::prior::caveats::check_bounds;
 use crate::{Error, Model, Posterior};
-use source::{Column, LOG_LIK, Source};
+pub(crate) use source::LOG_LIK;
+use source::{Column, Source};
+pub(crate) use table::log_lik_outline;
 
 /// The observations that one task leaves out. It is fixed, so that sums do not depend on the threads.
 const TASK_OBSERVATIONS: usize = 16;

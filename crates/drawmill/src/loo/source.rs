@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::{Error, Posterior};
 
 /// The name under which a Stan program gives its own log likelihoods.
-pub(super) const LOG_LIK: &str = "log_lik";
+pub(crate) const LOG_LIK: &str = "log_lik";
 
 /// The log likelihoods that are held at once: 32 MB, which repays compiling a program for them.
 const BLOCK_VALUES: usize = 1 << 22;

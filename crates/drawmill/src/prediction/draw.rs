@@ -25,6 +25,19 @@ impl Points {
         Self(chains.iter().map(thin).collect())
     }
 
+    /// The same from a posterior, whose other positions may stay on disk.
+    pub fn of(posterior: &Posterior, draws: usize) -> Result<Self, Error> {
+        let outline = posterior.outline();
+        let thin = |chain| {
+            let places = (0..draws).map(|index| index * outline.draws() / draws);
+            (places.map(|at| Ok(posterior.positions_of(chain, at..at + 1)?.into_owned()))).collect()
+        };
+        (0..outline.chains.len())
+            .map(thin)
+            .collect::<Result<_, _>>()
+            .map(Self)
+    }
+
     /// Up to `count` of them, from all chains.
     pub fn some(&self, count: usize) -> impl Iterator<Item = &[f64]> {
         let step = (self.0.len() * self.0[0].len()).div_ceil(count);
@@ -196,7 +209,7 @@ fn chains(
     (drawn.into_iter().map(|it| it.0).collect(), failures, first)
 }
 
-fn variable(layout: &Layout) -> Variable {
+pub(crate) fn variable(layout: &Layout) -> Variable {
     Variable {
         kind: if layout.integer {
             Kind::Int

@@ -2,7 +2,6 @@
 
 mod checks;
 mod draw;
-mod export;
 mod findings;
 mod new_data;
 mod summary;
@@ -16,6 +15,7 @@ use drawmill_formats::Data;
 use drawmill_model::Model;
 use drawmill_stan as stan;
 
+pub(crate) use draw::variable as replicate_variable;
 pub use findings::{Coverage, Overlay, PredictiveCheck, StatisticCheck};
 pub use summary::{PredictedEntry, PredictiveSummary};
 
@@ -209,7 +209,7 @@ impl<'a> Predicting<'a> {
         }
         match self.source {
             Source::Posterior(it) => {
-                let points = Points::thinned(it.positions()?, all, draws);
+                let points = Points::of(it, draws)?;
                 Ok((points, it.verdict().clone()))
             }
             Source::Prior(..) => {
@@ -224,7 +224,7 @@ impl<'a> Predicting<'a> {
     }
 }
 
-fn outcomes(model: &Model) -> Result<Outcomes, Error> {
+pub(crate) fn outcomes(model: &Model) -> Result<Outcomes, Error> {
     match observations(model)? {
         none if none.is_empty() => Err(Error::cannot_simulate("the data", "nothing is observed")),
         observations => Outcomes::new(model, observations),

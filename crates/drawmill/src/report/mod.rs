@@ -22,6 +22,11 @@ const CLASS: &str = "fit";
 /// That class comes within this many bytes, after the style sheet and the title.
 const HEAD_BYTES: u64 = 1 << 16;
 
+/// The numbers in one chain of draws from the prior, or of replicates: 400 MB in four chains.
+const MAX_SIMULATED: usize = 12_500_000;
+/// Fewer draws a chain would say too little.
+const FEWEST_SIMULATED: usize = 25;
+
 /// A report that has yet to be [`save`](Self::save)d.
 #[derive(Clone, Debug)]
 #[must_use = "nothing is written until `save` or `html` is called"]
@@ -34,6 +39,7 @@ pub struct FitReport<'a> {
 /// What every section is made from.
 struct Content<'a> {
     posterior: &'a Posterior,
+    /// The variables, without their draws if those are on disk.
     table: &'a DrawTable<'static>,
     summary: Summary,
     /// The columns of each variable.
@@ -86,15 +92,15 @@ impl FitReport<'_> {
     ///
     /// # Errors
     ///
-    /// The level is not between 0 and 1, or saved draws can no longer be read.
+    /// The level is not between 0 and 1, or a run folder is damaged.
     pub fn html(&self) -> Result<String, Error> {
         let content = Content::new(self.posterior, self.level)?;
-        let (predictive, misfits) = content.predictive();
+        let (predictive, misfits) = content.predictive()?;
         let sections = [
             content.summary(),
-            content.densities(),
-            content.forests(),
-            content.pairs(),
+            content.densities()?,
+            content.forests()?,
+            content.pairs()?,
             predictive,
         ];
         let sections: Vec<Section> = sections.into_iter().flatten().collect();
@@ -146,7 +152,7 @@ impl<'a> Content<'a> {
     fn new(posterior: &'a Posterior, level: f64) -> Result<Self, Error> {
         let mut summary = posterior.summarize(level)?;
         summary.verdict = posterior.verdict().clone();
-        let table = posterior.load()?;
+        let table = posterior.outline();
         let variables = table
             .layout()
             .map(|(first, variable)| first..first + variable.width());
@@ -183,9 +189,17 @@ impl<'a> Content<'a> {
         columns
     }
 
-    fn chains(&self, column: usize) -> Vec<&[f64]> {
-        let chains = self.table.chains.iter();
-        chains.map(|chain| &*chain.columns[column]).collect()
+    fn chains(&self, column: usize) -> Result<Vec<Vec<f64>>, Error> {
+        let chains = self.posterior.columns(column..column + 1)?;
+        Ok(chains
+            .iter()
+            .map(|chain| chain.columns[0].to_vec())
+            .collect())
+    }
+
+    /// How many draws a chain to simulate, with so many `numbers` in each: up to the `usual`.
+    fn affordable(usual: usize, numbers: usize) -> usize {
+        (MAX_SIMULATED / numbers.max(1)).clamp(FEWEST_SIMULATED, usual)
     }
 }
 

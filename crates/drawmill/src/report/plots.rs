@@ -1,7 +1,7 @@
 //! The sections that plot the draws.
 
 use drawmill_diagnostics::text::{percent, sentence};
-use drawmill_diagnostics::{Role, Table};
+use drawmill_diagnostics::{Role, Table, VariableSummary};
 use drawmill_formats::Block;
 use drawmill_report::{
     Density, Forest, Html, Interval, Key, MAX_CHAINS, MAX_LABELLED, Pairs, Ranks, Trace, legend,
@@ -11,7 +11,8 @@ use rayon::prelude::*;
 use super::choice::title;
 use super::smooth::Sample;
 use super::{Content, Section, note};
-use crate::{Error, Posterior};
+use crate::prior::USUAL_DRAWS;
+use crate::{Error, Posterior, sample_prior};
 
 /// This many scalars have plots of their own, which take about 20 kB each.
 const MAX_SCALARS: usize = 12;
@@ -23,13 +24,16 @@ const MAX_PAIRED: usize = 4;
 const LOG_SPAN: f64 = 8.0;
 
 impl Content<'_> {
-    pub(super) fn densities(&self) -> Option<Section> {
+    pub(super) fn densities(&self) -> Result<Option<Section>, Error> {
         let columns = self.worst(MAX_SCALARS);
         let is_whole = columns.len() == self.ranked.len();
         if columns.is_empty() || self.summary.draws == 0 {
-            return None;
+            return Ok(None);
         }
-        let prior = self.posterior.prior();
+        let prior = match self.prior() {
+            Err(error) if error.is_of_folder() => return Err(error),
+            prior => prior,
+        };
         let mut keys = vec![
             (Key::Density, "posterior".to_owned()),
             (
@@ -57,17 +61,29 @@ impl Content<'_> {
             Err(error) => format!(" No prior is drawn. {}", sentence(error)),
         };
         let prior = prior.as_ref().ok();
-        let rows: Vec<Html> = (columns.par_iter().map(|&at| self.scalar(at, prior))).collect();
-        Some(Section {
+        let scalar = |&at: &usize| Ok(self.scalar(at, &self.chains(at)?, prior));
+        let rows: Vec<Html> = columns
+            .par_iter()
+            .map(scalar)
+            .collect::<Result<_, Error>>()?;
+        Ok(Some(Section {
             id: "densities",
             title: "Densities and chains",
             body: note(&text) + legend(keys) + rows.into_iter().collect(),
-        })
+        }))
+    }
+
+    fn prior(&self) -> Result<Posterior, Error> {
+        let model = self.posterior.model()?;
+        let draws = Self::affordable(USUAL_DRAWS, model.dimension() + self.table.width());
+        let seed = self.posterior.seed().unwrap_or(0);
+        sample_prior(model).draws(draws).seed(seed).run()
     }
 
     /// A heading, and the density, the trace and the ranks of one scalar.
-    fn scalar(&self, column: usize, prior: Option<&Posterior>) -> Html {
-        let (row, chains) = (&self.summary.variables[column], self.chains(column));
+    fn scalar(&self, column: usize, chains: &[Vec<f64>], prior: Option<&Posterior>) -> Html {
+        let row = &self.summary.variables[column];
+        let chains: Vec<&[f64]> = chains.iter().map(Vec::as_slice).collect();
         let (variable, divergences) = (title(row), &self.divergences[..]);
         let ([_, mean, _, sd, .., bulk, _, rhat], falls_short) = Table::cells(row);
         let facts = [("mean", mean), ("sd", sd), ("R-hat", rhat), ("ESS", bulk)];
@@ -107,7 +123,7 @@ impl Content<'_> {
             + (density + trace.draw() + Ranks { variable, counts }.draw()).styled("div", "panels")
     }
 
-    pub(super) fn forests(&self) -> Option<Section> {
+    pub(super) fn forests(&self) -> Result<Option<Section>, Error> {
         let table = self.table;
         let varying = |at: usize| {
             let columns = self.variables[at].clone();
@@ -124,39 +140,43 @@ impl Content<'_> {
             .collect();
         let all = vectors.len();
         vectors.truncate(MAX_FORESTS);
-        let draw = |&at: &usize| {
-            let variable = &table.variables[at].name;
-            let columns: Vec<usize> = varying(at).collect();
-            let interval = |&column: &usize| {
-                let name = title(&self.summary.variables[column]);
-                let label = name
-                    .strip_prefix(&**variable)
-                    .and_then(|rest| rest.strip_prefix('[')?.strip_suffix(']'));
-                let sample = Sample::new(&self.chains(column))?;
-                Some(self.interval(label.unwrap_or(name), &sample, None))
-            };
-            let intervals = &columns.par_iter().filter_map(interval).collect::<Vec<_>>();
-            Forest {
-                variable,
-                intervals,
-            }
-            .draw()
-        };
+        let plots = vectors.iter().map(|&at| self.forest(at));
+        let plots: Html = plots.collect::<Result<_, _>>()?;
         let level = percent(self.summary.level);
         let mut text = format!("Each entry's median, with its central 50% and {level} intervals.");
         if all > MAX_FORESTS {
             text += &format!(" These are the first {MAX_FORESTS} of {all} variables.");
         }
-        (all > 0).then(|| Section {
+        Ok((all > 0).then(|| Section {
             id: "vectors",
             title: "Vectors",
-            body: note(&text)
-                + vectors
-                    .iter()
-                    .map(draw)
-                    .collect::<Html>()
-                    .styled("div", "panels"),
-        })
+            body: note(&text) + plots.styled("div", "panels"),
+        }))
+    }
+
+    /// The plot of the variable numbered `at`.
+    fn forest(&self, at: usize) -> Result<Html, Error> {
+        let (variable, mut intervals) = (&self.table.variables[at].name, Vec::new());
+        for block in self.posterior.blocks(self.variables[at].clone()) {
+            let chains = self.posterior.columns(block.clone())?;
+            let interval = |(column, row): (usize, &VariableSummary)| {
+                let name = title(row);
+                let label = name
+                    .strip_prefix(&**variable)
+                    .and_then(|rest| rest.strip_prefix('[')?.strip_suffix(']'));
+                let own: Vec<&[f64]> = chains.iter().map(|it| &*it.columns[column]).collect();
+                Some(self.interval(label.unwrap_or(name), &Sample::new(&own)?, None))
+            };
+            let rows = self.summary.variables[block].par_iter().enumerate();
+            let varying = rows.filter(|(_, row)| row.role != Role::Constant);
+            intervals.par_extend(varying.filter_map(interval));
+        }
+        let intervals = &intervals;
+        Ok(Forest {
+            variable,
+            intervals,
+        }
+        .draw())
     }
 
     pub(super) fn interval(&self, label: &str, sample: &Sample, observed: Option<f64>) -> Interval {
@@ -169,13 +189,14 @@ impl Content<'_> {
         }
     }
 
-    pub(super) fn pairs(&self) -> Option<Section> {
+    pub(super) fn pairs(&self) -> Result<Option<Section>, Error> {
         let is_parameter = |&&at: &&usize| {
             let row = &self.summary.variables[at];
             row.role == Role::Parameter && row.mean.is_finite()
         };
         let columns = self.ranked.iter().filter(is_parameter).take(MAX_PAIRED);
-        let axes: Vec<(String, Vec<f64>)> = columns.map(|&column| self.axis(column)).collect();
+        let axes = columns.map(|&column| Ok(self.axis(column, self.chains(column)?.concat())));
+        let axes: Vec<(String, Vec<f64>)> = axes.collect::<Result<_, Error>>()?;
         let draw = |(first, second): (usize, usize)| {
             let ((y_title, y), (x_title, x)) = (&axes[first], &axes[second]);
             let draws: Vec<[f64; 2]> = x.iter().zip(y).map(|(&x, &y)| [x, y]).collect();
@@ -196,21 +217,18 @@ impl Content<'_> {
                 "Divergences gather where the sampler could not follow the posterior, such as the neck of a funnel."
             }
         };
-        (axes.len() > 1).then(|| Section {
+        Ok((axes.len() > 1).then(|| Section {
             id: "pairs",
             title: "Pairs",
             body: note(text)
                 + legend(self.divergence_key())
                 + pairs.map(draw).collect::<Html>().styled("div", "panels"),
-        })
+        }))
     }
 
     /// The title and the values of one axis of the pairs, with the chains end to end.
-    fn axis(&self, column: usize) -> (String, Vec<f64>) {
-        let (row, values) = (
-            &self.summary.variables[column],
-            self.chains(column).concat(),
-        );
+    fn axis(&self, column: usize, values: Vec<f64>) -> (String, Vec<f64>) {
+        let row = &self.summary.variables[column];
         match row.interval[1] > LOG_SPAN * row.interval[0]
             && values.iter().all(|&value| value > 0.0)
         {

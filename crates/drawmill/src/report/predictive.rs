@@ -5,6 +5,7 @@ use drawmill_report::{Curve, Forest, Html, Interval, Key, Replicates, legend, ta
 
 use super::smooth::Sample;
 use super::{Content, Section, note, prose};
+use crate::prediction::outcomes;
 use crate::{Error, Overlay, Prediction, PredictiveCheck, StatisticCheck};
 
 /// The replicates in each chain, which fix a tail probability to about 0.01.
@@ -18,9 +19,10 @@ const CURVES: usize = 30;
 
 impl Content<'_> {
     /// The section, and the number of things that the check found to be off.
-    pub(super) fn predictive(&self) -> (Option<Section>, usize) {
+    pub(super) fn predictive(&self) -> Result<(Option<Section>, usize), Error> {
         let (body, misfits) = match self.checks() {
             Ok(checked) => checked,
+            Err(error) if error.is_of_folder() => return Err(error),
             Err(Error::Lacks(_)) => (
                 note("There is none, since these draws came with no model."),
                 0,
@@ -32,11 +34,14 @@ impl Content<'_> {
             title: "Predictive check",
             body,
         };
-        (Some(section), misfits)
+        Ok((Some(section), misfits))
     }
 
     fn checks(&self) -> Result<(Html, usize), Error> {
-        let prediction = crate::predict(self.posterior).draws(DRAWS).run()?;
+        let model = self.posterior.model()?;
+        let width = outcomes(model).map_or(self.table.width(), |outcomes| outcomes.width());
+        let draws = Self::affordable(DRAWS, model.dimension() + width);
+        let prediction = crate::predict(self.posterior).draws(draws).run()?;
         let mut checks = prediction.checks(self.summary.level)?;
         let misfits = checks.iter().flat_map(PredictiveCheck::findings).count();
         let all = checks.len();

@@ -100,7 +100,7 @@ impl Books {
             state: State {
                 sampler: Cow::Borrowed(launch.run.state()),
                 hierarchy_map: launch.mapped.as_ref().map(|(map, _)| Cow::Borrowed(map)),
-                ledger: Some(self.ledger(launch)),
+                ledger: self.ledger(launch),
             },
             tuning,
             gradients: launch.gradients(),

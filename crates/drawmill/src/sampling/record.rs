@@ -154,21 +154,10 @@ impl Recorder {
     /// Goes on from `tallies`, and returns whether they could be those of so many `draws`.
     pub fn restore(&mut self, tallies: Vec<Tally>, draws: usize) -> bool {
         let chains = self.chains.len();
-        let fits = |tally: &Tally| tally.failures <= draws && tally.rejections / chains <= draws;
+        let fits = |tally: &Tally| tally.failures <= draws && tally.rejections <= draws;
         let fit = tallies.len() == chains && tallies.iter().all(fits);
         (self.chains.iter_mut().zip(tallies)).for_each(|(chain, tally)| chain.tally = tally);
         fit
-    }
-
-    /// Takes a chain's generated quantities past `count` saved draws, and keeps nothing.
-    pub fn replay(&mut self, chain: usize, count: usize, positions: &[f64]) {
-        let (mut draw, chain) = (vec![0.0; self.width()], &mut self.chains[chain]);
-        for row in (0..count).filter(|_| self.pace.is_some()) {
-            chain.fill(
-                &positions[row * chain.dimension..][..chain.dimension],
-                &mut draw,
-            );
-        }
     }
 
     /// The columns of a chain's next `count` saved draws.
@@ -181,11 +170,6 @@ impl Recorder {
         let mut columns = vec![Cow::default(); self.width()];
         self.chains[chain].extend(&mut columns, count, positions);
         columns
-    }
-
-    /// Counts rejections of which only the sum over the chains is known.
-    pub fn add_rejections(&mut self, count: usize) {
-        self.chains[0].tally.rejections += count;
     }
 
     pub fn rejections(&self) -> usize {

@@ -30,7 +30,8 @@ pub(super) enum Destination<'a> {
 /// Another process is writing the folder, it has no program, or its program or data were edited.
 pub fn resume<'a>(path: impl AsRef<Path>) -> Result<Sampling<'a, ModelDensity>, Error> {
     let (path, began) = (path.as_ref(), Instant::now());
-    let reopened = Reopened::open(path)?;
+    let mut reopened = Reopened::open(path)?;
+    reopened.gave_model = true;
     let stan = saved_stan(&reopened.saved)?.ok_or_else(|| {
         Error::Setting(format!(
             "{} holds no Stan program; resume it in Rust, with `sample(&model).resume_from(path)`",

@@ -86,18 +86,24 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
         request.length.validate()?;
         self.check_settings(&request.settings)?;
         reopened.check_layout(self.empty_posterior().outline(), self.density.dimension())?;
-        let mut state: Option<State> = reopened.writer.read_checkpoint()?;
-        let ledger = state.as_mut().and_then(|state| state.ledger.take());
-        let mut launch = self.relaunch(state, &request.settings)?;
+        let state: Option<State> = reopened.writer.read_checkpoint()?;
+        let ledger = state.as_ref().map(|state| state.ledger.clone());
+        let mut launch = self.relaunch(state, &reopened)?;
         check_state(&launch.run, &reopened)?;
-        launch.run.check_density()?;
+        match launch.run.check_density() {
+            Err(samplers::Error::Mismatch(_)) if reopened.gave_model => {
+                return Err(
+                    reopened.misfit("the log density where its chains stand is not the one saved")
+                );
+            }
+            checked => checked?,
+        }
 
         let mut session = self.assemble(launch, request, true, began)?;
         session.books.recorder.name_as(reopened.saved.outline());
         let mut unused = session.books.recorder.clone();
-        match ledger {
-            Some(ledger) => session.restore(ledger)?,
-            None => session.reckon(&reopened)?,
+        if let Some(ledger) = ledger {
+            session.restore(ledger)?;
         }
         let Session {
             launch,
@@ -109,7 +115,7 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
         books.clock.seconds.prepare += loading;
         books.keeper = Some(Keeper::resume(
             reopened,
-            (launch.run.tuning(), self.density.dimension()),
+            launch.run.tuning(),
             request,
             self.interval,
             &mut |chain, count, positions| unused.columns(chain, count, positions),
@@ -150,10 +156,10 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
         })
     }
 
-    fn relaunch(&mut self, state: Option<State>, settings: &Settings) -> Result<Launch<'a>, Error> {
+    fn relaunch(&mut self, state: Option<State>, reopened: &Reopened) -> Result<Launch<'a>, Error> {
         let hierarchy = self.hierarchy();
         let Some(state) = state else {
-            let run = self.make_run(Origin::Settings(settings.clone()))?;
+            let run = self.make_run(Origin::Settings(reopened.request.settings.clone()))?;
             return Ok(Launch::new(run, hierarchy));
         };
         let sampler = state.sampler.into_owned();
@@ -166,7 +172,10 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
         let density = (hierarchy
             .as_ref()
             .and_then(|hierarchy| hierarchy.density(&map)))
-        .ok_or_else(|| Error::OtherModel("its hierarchy is not the run's".into()))?;
+        .ok_or_else(|| {
+            reopened
+                .misfit("its saved map of a hierarchy does not fit the effects found in the model")
+        })?;
         let mut launch = Launch::new(Run::resume(&density, sampler)?, hierarchy);
         launch.mapped = Some((map.into_owned(), density));
         Ok(launch)
@@ -231,29 +240,6 @@ impl Session<'_> {
             && recorder.restore(ledger.tallies, run.drawn());
         self.launch.approach = ledger.approach;
         fits.then_some(()).ok_or_else(damaged)
-    }
-
-    /// Works out what a ledger would say, for a run with no checkpoint or one of the first release.
-    fn reckon(&mut self, reopened: &Reopened) -> Result<(), Error> {
-        let (launch, saved) = (&mut self.launch, &reopened.saved);
-        let evaluations = saved.run.gradients.saturating_sub(launch.run.evaluations());
-        launch.approach.is_over = launch.mapped.is_some() || !launch.run.is_starting();
-        if launch.approach.is_over {
-            launch.approach.evaluations = evaluations.min(RunState::MAX_COUNT);
-        }
-        let draws = launch.run.drawn();
-        for chain in 0..self.request.settings.chains {
-            self.books
-                .recorder
-                .replay(chain, draws, &saved.unconstrained(chain, draws)?);
-        }
-        self.books.recorder.add_rejections(
-            saved
-                .run
-                .rejections
-                .min(draws * self.request.settings.chains),
-        );
-        Ok(())
     }
 }
 

@@ -1,12 +1,14 @@
 //! Lays a run out in the groups and dimensions that ArviZ expects.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::path::Path;
 
 use serde_json::json;
 
-use super::zarr::{Dimension, Element, Numbers, Order, Store};
-use crate::{Block, BoundData, DrawTable, FileError, Kind, Variable};
+use super::pieces;
+use super::zarr::{Array, Dimension, Element, Order, Store};
+use crate::{Block, BoundData, Chain, DrawTable, FileError, Kind, Variable};
 
 /// ArviZ's name for each of [`crate::STATISTICS`], and its type.
 const SAMPLE_STATS: [(&str, Element); 7] = [
@@ -25,34 +27,219 @@ const PREDICTIVE_ENDINGS: [&str; 2] = ["_rep", "_pred"];
 /// Where this holds, the variables `N` and `n` would be one folder.
 const FOLDS_CASE: bool = cfg!(any(target_os = "macos", windows));
 
-/// Writes a new Zarr store that `arviz.from_zarr` opens.
+/// A new Zarr store that `arviz.from_zarr` opens. Dropping it unfinished leaves its folder empty.
 ///
 /// Generated quantities named `log_lik...` go to `log_likelihood`, those named `..._rep` or
 /// `..._pred` or like a variable of the data to `posterior_predictive`, and all other variables to
 /// `posterior`.
-pub fn export_zarr(
-    path: impl AsRef<Path>,
-    table: &DrawTable,
-    data: &BoundData,
-) -> Result<(), FileError> {
-    let names = table
-        .variables
-        .iter()
-        .map(|variable| variable.name.as_str());
-    (names.chain(data.iter().map(|(name, _)| name))).try_for_each(check_name)?;
-    let mut store = Store::create(path.as_ref())?;
-    for name in ["posterior", "log_likelihood", "posterior_predictive"] {
-        let is_member = |(_, variable): &(usize, &Variable)| group_of(variable, data) == name;
-        let members: Vec<_> = table.layout().filter(is_member).collect();
-        if !members.is_empty() {
-            add_variables(Group::new(&mut store, name)?, table, &members)?;
+pub struct ZarrExport<'a> {
+    store: Store,
+    data: &'a BoundData,
+    chains: usize,
+    draws: usize,
+    /// The paths of the groups and arrays. Variables and coordinates share their names.
+    taken: HashSet<String>,
+}
+
+impl<'a> ZarrExport<'a> {
+    /// Begins with the `data`, and the sampler's own columns in `outline`.
+    pub fn create(
+        path: &Path,
+        outline: &DrawTable,
+        data: &'a BoundData,
+    ) -> Result<Self, FileError> {
+        let mut export = Self {
+            store: Store::create(path)?,
+            data,
+            chains: outline.chains.len(),
+            draws: outline.draws(),
+            taken: HashSet::new(),
+        };
+        export.add_statistics(&outline.chains)?;
+        export.add_data()?;
+        Ok(export)
+    }
+
+    /// Adds the variables of `outline`, whose chains are ignored. `rows` is asked for their columns
+    /// in at most `length` draws of a chain at a time, in order.
+    pub fn add<'c, E: From<FileError>>(
+        &mut self,
+        outline: &DrawTable,
+        length: usize,
+        mut rows: impl FnMut(usize, Range<usize>) -> Result<Chain<'c>, E>,
+    ) -> Result<(), E> {
+        // The last chunk is as long as the others, so they are evened to leave it little to fill.
+        let count = self.draws.div_ceil(length.max(1));
+        let length = self.draws.div_ceil(count.max(1));
+        let mut arrays = Vec::new();
+        for variable in &outline.variables {
+            let group = group_of(variable, self.data);
+            let mut dimensions = self.chains_and_draws(group, length)?;
+            for (axis, &size) in variable.shape.iter().enumerate() {
+                let labels = outline.labels_of(variable, axis);
+                dimensions.push(self.add_axis(group, (&variable.name, axis), size, labels)?);
+            }
+            // Columns end to end have the draw fastest, then the first index, and so on.
+            arrays.push(Array {
+                path: self.claim(group, &variable.name)?.0,
+                dimensions,
+                element: element_of(variable.kind),
+                order: Order::FirstFastest,
+            });
         }
+        for (chain, draws) in pieces(self.chains, self.draws, length) {
+            let (place, filling) = (
+                [chain, draws.start / length],
+                vec![0.0; length - draws.len()],
+            );
+            let piece = rows(chain, draws)?;
+            for ((first, variable), array) in outline.layout().zip(&mut arrays) {
+                let columns = piece.columns[first..][..variable.width()].iter();
+                let slices = columns.flat_map(|column| [&**column, &*filling]);
+                self.store.write_chunk(array, &place, slices)?;
+            }
+        }
+        Ok(arrays
+            .iter()
+            .try_for_each(|array| self.store.close(array))?)
     }
-    add_statistics(Group::new(&mut store, "sample_stats")?, table)?;
-    if data.iter().next().is_some() {
-        add_data(Group::new(&mut store, "observed_data")?, data)?;
+
+    /// Makes the store whole.
+    pub fn finish(self) -> Result<(), FileError> {
+        self.store.finish()
     }
-    store.finish()
+
+    fn add_statistics(&mut self, chains: &[Chain]) -> Result<(), FileError> {
+        const GROUP: &str = "sample_stats";
+        for (position, (name, element)) in SAMPLE_STATS.into_iter().enumerate() {
+            let columns = (chains.iter()).map(|chain| chain.statistics[position].as_deref());
+            if let Some(chunks) = columns.collect::<Option<Vec<_>>>() {
+                let dimensions = self.chains_and_draws(GROUP, self.draws)?;
+                let (path, _) = self.claim(GROUP, name)?;
+                self.add_whole(path, dimensions, element, &chunks)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_data(&mut self) -> Result<(), FileError> {
+        const GROUP: &str = "observed_data";
+        for (name, array) in self.data.iter() {
+            self.open_group(GROUP)?;
+            let (path, _) = self.claim(GROUP, name)?;
+            let axes = array.shape().iter().enumerate();
+            let dimensions =
+                axes.map(|(axis, &size)| self.add_axis(GROUP, (name, axis), size, None));
+            let dimensions = dimensions.collect::<Result<_, _>>()?;
+            let element = element_of(self.data.kinds[name]);
+            self.add_whole(path, dimensions, element, &[array.values()])?;
+        }
+        Ok(())
+    }
+
+    /// Writes an array that is cut along its first dimension alone, with its last index fastest.
+    fn add_whole(
+        &mut self,
+        path: String,
+        dimensions: Vec<Dimension>,
+        element: Element,
+        chunks: &[&[f64]],
+    ) -> Result<(), FileError> {
+        let mut array = Array {
+            path,
+            dimensions,
+            element,
+            order: Order::LastFastest,
+        };
+        for (index, &chunk) in chunks.iter().enumerate() {
+            (self.store).write_chunk(&mut array, &[index], std::iter::once(chunk))?;
+        }
+        self.store.close(&array)
+    }
+
+    /// Returns whether the group is new.
+    fn open_group(&mut self, group: &str) -> Result<bool, FileError> {
+        let is_new = self.taken.insert(group.to_owned());
+        if is_new {
+            let attributes = json!({
+                "inference_library": "drawmill",
+                "inference_library_version": env!("CARGO_PKG_VERSION"),
+            });
+            self.store.add_group(group, attributes)?;
+        }
+        Ok(is_new)
+    }
+
+    /// The first dimensions of draws in chunks of `length`. They count from 0, as everywhere in ArviZ.
+    fn chains_and_draws(
+        &mut self,
+        group: &str,
+        length: usize,
+    ) -> Result<Vec<Dimension>, FileError> {
+        let is_new = self.open_group(group)?;
+        let mut dimensions = Vec::new();
+        for (name, size, chunk) in [("chain", self.chains, 1), ("draw", self.draws, length)] {
+            if is_new {
+                self.add_counter(group, name, 0..size)?;
+            }
+            let name = name.to_owned();
+            dimensions.push(Dimension { name, size, chunk });
+        }
+        Ok(dimensions)
+    }
+
+    /// Indices count from 1, so that ArviZ's `beta[2]` is the model's.
+    fn add_axis(
+        &mut self,
+        group: &str,
+        (variable, axis): (&str, usize),
+        size: usize,
+        labels: Option<&[String]>,
+    ) -> Result<Dimension, FileError> {
+        let name = format!("{variable}_dim_{axis}");
+        let Some(labels) = labels else {
+            return self.add_counter(group, &name, 1..size + 1);
+        };
+        let (path, name) = self.claim(group, &name)?;
+        let dimension = uncut(name, size);
+        self.store.write_texts(&path, &dimension, labels)?;
+        Ok(dimension)
+    }
+
+    fn add_counter(
+        &mut self,
+        group: &str,
+        name: &str,
+        counts: Range<usize>,
+    ) -> Result<Dimension, FileError> {
+        let (path, name) = self.claim(group, name)?;
+        let values: Vec<f64> = counts.map(|count| count as f64).collect();
+        let dimensions = vec![uncut(name.clone(), values.len())];
+        self.add_whole(path, dimensions, Element::Integer, &[&values])?;
+        Ok(uncut(name, values.len()))
+    }
+
+    /// Makes the folder of an array, and returns its path and its name. A name that is taken, such as
+    /// that of a variable called `draw`, gets an underscore after it.
+    fn claim(&mut self, group: &str, name: &str) -> Result<(String, String), FileError> {
+        check_name(name)?;
+        let mut name = name.to_owned();
+        let key = |name: &str| match FOLDS_CASE {
+            true => format!("{group}/{name}").to_lowercase(),
+            false => format!("{group}/{name}"),
+        };
+        while !self.taken.insert(key(&name)) {
+            name.push('_');
+        }
+        let path = format!("{group}/{name}");
+        self.store.add_folder(&path)?;
+        Ok((path, name))
+    }
+}
+
+fn uncut(name: String, size: usize) -> Dimension {
+    let chunk = size;
+    Dimension { name, size, chunk }
 }
 
 /// Each name becomes a folder, which must stay inside the store.
@@ -75,153 +262,9 @@ fn group_of(variable: &Variable, data: &BoundData) -> &'static str {
     }
 }
 
-fn add_variables(
-    mut group: Group,
-    table: &DrawTable,
-    members: &[(usize, &Variable)],
-) -> Result<(), FileError> {
-    let leading = group.add_chains_and_draws(table)?;
-    for &(first, variable) in members {
-        let mut dimensions = leading.to_vec();
-        for (axis, &size) in variable.shape.iter().enumerate() {
-            let labels = table.labels_of(variable, axis);
-            dimensions.push(group.add_axis(&variable.name, axis, size, labels)?);
-        }
-        // A chain's columns end to end have the draw fastest, then the first index, and so on.
-        let columns =
-            (table.chains.iter()).map(|chain| &chain.columns[first..][..variable.width()]);
-        let chunks: Vec<Vec<&[f64]>> = columns
-            .map(|chain| chain.iter().map(|c| &**c).collect())
-            .collect();
-        let array = Numbers {
-            dimensions,
-            element: element_of(variable.kind, chunks.iter().flatten().copied()),
-            order: Order::FirstFastest,
-            chunks,
-        };
-        group.add(&variable.name, &array)?;
-    }
-    Ok(())
-}
-
-/// An int is stored as a real if a draw failed and left NaN, which no integer can stand for.
-fn element_of<'a>(kind: Kind, slices: impl Iterator<Item = &'a [f64]>) -> Element {
-    match kind == Kind::Int && slices.flatten().all(|value| value.fract() == 0.0) {
-        true => Element::Integer,
-        false => Element::Real,
-    }
-}
-
-fn add_statistics(mut group: Group, table: &DrawTable) -> Result<(), FileError> {
-    let dimensions = group.add_chains_and_draws(table)?;
-    for (position, (name, element)) in SAMPLE_STATS.into_iter().enumerate() {
-        let columns = (table.chains.iter()).map(|chain| chain.statistics[position].as_deref());
-        if let Some(chunks) = columns.map(|column| Some(vec![column?])).collect() {
-            let array = Numbers {
-                dimensions: dimensions.to_vec(),
-                element,
-                order: Order::LastFastest,
-                chunks,
-            };
-            group.add(name, &array)?;
-        }
-    }
-    Ok(())
-}
-
-fn add_data(mut group: Group, data: &BoundData) -> Result<(), FileError> {
-    for (name, array) in data.iter() {
-        let axes = array.shape().iter().enumerate();
-        let dimensions = axes.map(|(axis, &size)| group.add_axis(name, axis, size, None));
-        let values = array.values().as_slice();
-        let array = Numbers {
-            dimensions: dimensions.collect::<Result<_, _>>()?,
-            element: element_of(data.kinds[name], [values].into_iter()),
-            order: Order::LastFastest,
-            chunks: vec![vec![values]],
-        };
-        group.add(name, &array)?;
-    }
-    Ok(())
-}
-
-/// One of ArviZ's groups, in which variables and coordinates share their names.
-struct Group<'a> {
-    store: &'a mut Store,
-    name: &'static str,
-    taken: HashSet<String>,
-}
-
-impl<'a> Group<'a> {
-    fn new(store: &'a mut Store, name: &'static str) -> Result<Self, FileError> {
-        let attributes = json!({
-            "inference_library": "drawmill",
-            "inference_library_version": env!("CARGO_PKG_VERSION"),
-        });
-        store.add_group(name, attributes)?;
-        Ok(Self {
-            store,
-            name,
-            taken: HashSet::new(),
-        })
-    }
-
-    /// A name that is taken, such as a variable called `draw`, gets an underscore after it.
-    fn claim(&mut self, name: &str) -> String {
-        let mut name = name.to_owned();
-        let key = |name: &str| match FOLDS_CASE {
-            true => name.to_lowercase(),
-            false => name.to_owned(),
-        };
-        while !self.taken.insert(key(&name)) {
-            name.push('_');
-        }
-        name
-    }
-
-    fn add(&mut self, name: &str, array: &Numbers) -> Result<(), FileError> {
-        let name = self.claim(name);
-        (self.store).add_numbers(&format!("{}/{name}", self.name), array)
-    }
-
-    /// Chains and draws count from 0, as everywhere in ArviZ.
-    fn add_chains_and_draws(&mut self, table: &DrawTable) -> Result<[Dimension; 2], FileError> {
-        let chains = self.add_counter("chain", 0, table.chains.len())?;
-        Ok([chains, self.add_counter("draw", 0, table.draws())?])
-    }
-
-    /// Indices count from 1, so that ArviZ's `beta[2]` is the model's.
-    fn add_axis(
-        &mut self,
-        variable: &str,
-        axis: usize,
-        size: usize,
-        labels: Option<&[String]>,
-    ) -> Result<Dimension, FileError> {
-        let name = format!("{variable}_dim_{axis}");
-        let Some(labels) = labels else {
-            return self.add_counter(&name, 1, size);
-        };
-        let name = self.claim(&name);
-        (self.store).add_texts(&format!("{}/{name}", self.name), &name, labels)?;
-        Ok((name, size))
-    }
-
-    fn add_counter(
-        &mut self,
-        name: &str,
-        first: usize,
-        size: usize,
-    ) -> Result<Dimension, FileError> {
-        let name = self.claim(name);
-        let values: Vec<f64> = (first..first + size).map(|index| index as f64).collect();
-        let array = Numbers {
-            dimensions: vec![(name.clone(), size)],
-            element: Element::Integer,
-            order: Order::LastFastest,
-            chunks: vec![vec![&values]],
-        };
-        (self.store).add_numbers(&format!("{}/{name}", self.name), &array)?;
-        Ok((name, size))
+fn element_of(kind: Kind) -> Element {
+    match kind {
+        Kind::Int => Element::Integer,
+        _ => Element::Real,
     }
 }

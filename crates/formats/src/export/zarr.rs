@@ -3,8 +3,8 @@
 //! Such a store is a few JSON files and raw bytes, so a Zarr library's codecs and storage layers
 //! would add much to the build and nothing to the output. Zarr 2 and Zarr 3 both read it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use serde_json::{Map, Value, json};
 
@@ -44,23 +44,30 @@ pub(super) enum Order {
     LastFastest,
 }
 
-/// A dimension's name and size.
-pub(super) type Dimension = (String, usize);
+pub(super) struct Dimension {
+    pub name: String,
+    pub size: usize,
+    /// The size of a chunk along it.
+    pub chunk: usize,
+}
 
-/// An array of numbers, cut into equal chunks along its first dimension.
-pub(super) struct Numbers<'a> {
+/// An array whose chunks are being written.
+pub(super) struct Array {
+    pub path: String,
     pub dimensions: Vec<Dimension>,
     pub element: Element,
     pub order: Order,
-    /// Each chunk is its slices end to end.
-    pub chunks: Vec<Vec<&'a [f64]>>,
 }
 
-/// A folder of groups and arrays.
+/// A folder of groups and arrays. Dropping it unfinished empties it, since readers would take a
+/// missing chunk for zeros.
 pub(super) struct Store {
     root: PathBuf,
     /// Every metadata file by its path, to be repeated at the root for quick opening.
     metadata: Map<String, Value>,
+    /// What is to be removed unless the store is finished.
+    groups: Vec<PathBuf>,
+    is_finished: bool,
 }
 
 impl Store {
@@ -69,75 +76,99 @@ impl Store {
         let mut store = Self {
             root: root.to_owned(),
             metadata: Map::new(),
+            groups: Vec::new(),
+            is_finished: false,
         };
         store.write_metadata(".zgroup".to_owned(), json!({"zarr_format": 2}))?;
         Ok(store)
     }
 
     pub fn add_group(&mut self, name: &str, attributes: Value) -> Result<(), FileError> {
-        self.create_folder(name)?;
+        self.add_folder(name)?;
+        self.groups.push(self.root.join(name));
         self.write_metadata(format!("{name}/.zgroup"), json!({"zarr_format": 2}))?;
         self.write_metadata(format!("{name}/.zattrs"), attributes)
     }
 
-    pub fn add_numbers(&mut self, path: &str, array: &Numbers) -> Result<(), FileError> {
-        let (element, count) = (array.element, array.chunks.len());
-        self.describe(path, &array.dimensions, count, element.code(), array.order)?;
-        if array.dimensions.iter().any(|&(_, size)| size == 0) {
-            return Ok(());
-        }
-        let other_axes = ".0".repeat(array.dimensions.len().saturating_sub(1));
-        for (index, slices) in array.chunks.iter().enumerate() {
-            let chunk = self.root.join(format!("{path}/{index}{other_axes}"));
-            let encode = |value, bytes: &mut _| element.encode(value, bytes);
-            create(&chunk, |file| {
-                output::write_binary(file, slices.iter().copied(), encode)
-            })?;
-        }
-        Ok(())
+    /// Makes room for a group or an array.
+    pub fn add_folder(&self, path: &str) -> Result<(), FileError> {
+        let folder = self.root.join(path);
+        fs::create_dir(&folder).map_err(FileError::writing(&folder))
     }
 
-    /// Adds a list of texts, as NumPy's fixed-width UTF-32.
-    pub fn add_texts(&mut self, path: &str, axis: &str, texts: &[String]) -> Result<(), FileError> {
+    /// Writes the chunk at `place` along the first dimensions, which is these `slices` end to end.
+    ///
+    /// Integers become reals once a draw has failed and left NaN, which no integer can stand for.
+    pub fn write_chunk<'a>(
+        &self,
+        array: &mut Array,
+        place: &[usize],
+        slices: impl Iterator<Item = &'a [f64]> + Clone,
+    ) -> Result<(), FileError> {
+        if array.dimensions.iter().any(|dimension| dimension.size == 0) {
+            return Ok(());
+        }
+        let folder = self.root.join(&array.path);
+        let is_whole = |value: &f64| *value == (*value as i64) as f64;
+        if array.element == Element::Integer && !slices.clone().flatten().all(is_whole) {
+            array.element = Element::Real;
+            make_real(&folder).map_err(FileError::writing(&folder))?;
+        }
+        let index = |axis| place.get(axis).map_or("0".into(), usize::to_string);
+        let indices: Vec<String> = (0..array.dimensions.len().max(1)).map(index).collect();
+        create(&folder.join(indices.join(".")), |file| {
+            output::write_binary(file, slices, |value, bytes| {
+                array.element.encode(value, bytes)
+            })
+        })
+    }
+
+    /// Ends an array, all of whose chunks have been written.
+    pub fn close(&mut self, array: &Array) -> Result<(), FileError> {
+        self.describe(
+            &array.path,
+            &array.dimensions,
+            array.element.code(),
+            array.order,
+        )
+    }
+
+    /// Fills the folder at `path` with a list of texts, as NumPy's fixed-width UTF-32.
+    pub fn write_texts(
+        &mut self,
+        path: &str,
+        axis: &Dimension,
+        texts: &[String],
+    ) -> Result<(), FileError> {
         let lengths = texts.iter().map(|text| text.chars().count());
         let width = lengths.max().unwrap_or(0).max(1);
-        let dimensions = [(axis.to_owned(), texts.len())];
-        self.describe(
-            path,
-            &dimensions,
-            1,
-            &format!("<U{width}"),
-            Order::LastFastest,
-        )?;
+        let (dimensions, element) = (std::slice::from_ref(axis), format!("<U{width}"));
+        self.describe(path, dimensions, &element, Order::LastFastest)?;
         let padded =
             (texts.iter()).flat_map(|text| text.chars().chain(std::iter::repeat('\0')).take(width));
         let bytes: Vec<u8> = padded.flat_map(|c| u32::from(c).to_le_bytes()).collect();
         create_with(&self.root.join(format!("{path}/0")), &bytes)
     }
 
-    pub fn finish(self) -> Result<(), FileError> {
+    pub fn finish(mut self) -> Result<(), FileError> {
         let all = json!({"zarr_consolidated_format": 1, "metadata": self.metadata});
-        create_with(&self.root.join(".zmetadata"), all.to_string().as_bytes())
+        create_with(&self.root.join(".zmetadata"), all.to_string().as_bytes())?;
+        self.is_finished = true;
+        Ok(())
     }
 
     fn describe(
         &mut self,
         path: &str,
         dimensions: &[Dimension],
-        chunk_count: usize,
         element: &str,
         order: Order,
     ) -> Result<(), FileError> {
-        let (names, shape): (Vec<String>, Vec<usize>) = dimensions.iter().cloned().unzip();
-        let divisors = std::iter::once(chunk_count.max(1)).chain(std::iter::repeat(1));
-        let chunk_shape = shape
-            .iter()
-            .zip(divisors)
-            .map(|(size, n)| (size / n).max(1));
+        let each = |part: fn(&Dimension) -> Value| dimensions.iter().map(part).collect::<Value>();
         let array = json!({
             "zarr_format": 2,
-            "shape": shape,
-            "chunks": chunk_shape.collect::<Vec<_>>(),
+            "shape": each(|dimension| dimension.size.into()),
+            "chunks": each(|dimension| dimension.chunk.max(1).into()),
             "dtype": element,
             "order": match order {
                 Order::FirstFastest => "F",
@@ -148,15 +179,9 @@ impl Store {
             // xarray would read any fill value as "missing".
             "fill_value": null,
         });
-        self.create_folder(path)?;
         self.write_metadata(format!("{path}/.zarray"), array)?;
-        let attributes = json!({"_ARRAY_DIMENSIONS": names});
+        let attributes = json!({"_ARRAY_DIMENSIONS": each(|dimension| (*dimension.name).into())});
         self.write_metadata(format!("{path}/.zattrs"), attributes)
-    }
-
-    fn create_folder(&self, path: &str) -> Result<(), FileError> {
-        let folder = self.root.join(path);
-        fs::create_dir(&folder).map_err(FileError::writing(&folder))
     }
 
     fn write_metadata(&mut self, path: String, value: Value) -> Result<(), FileError> {
@@ -164,4 +189,28 @@ impl Store {
         self.metadata.insert(path, value);
         Ok(())
     }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        if !self.is_finished {
+            // What cannot be removed is reported as being in the way of the next export.
+            (self.groups.iter()).for_each(|group| _ = fs::remove_dir_all(group));
+            for name in [".zgroup", ".zmetadata"] {
+                _ = fs::remove_file(self.root.join(name));
+            }
+        }
+    }
+}
+
+/// Turns the integers in each chunk of a `folder` into reals.
+fn make_real(folder: &Path) -> io::Result<()> {
+    fs::read_dir(folder)?.try_for_each(|entry| {
+        let path = entry?.path();
+        let mut bytes = fs::read(&path)?;
+        for number in bytes.as_chunks_mut().0 {
+            *number = (i64::from_le_bytes(*number) as f64).to_le_bytes();
+        }
+        fs::write(path, bytes)
+    })
 }

@@ -1,4 +1,4 @@
-//! The files of one chain, and how draws are added to them.
+//! The files of one chain, and how draws are added to them and read back.
 
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::checksum::Summed;
-use super::manifest::Manifest;
-use super::values;
-use crate::{Chain, ChainInfo, FileError, output, stan_csv};
+use super::checksum::{self, Summed};
+use super::manifest::{MANIFEST, Manifest};
+use super::{PositionFile, values};
+use crate::{Chain, ChainInfo, FileError, Variable, output, stan_csv};
 
 /// How far a chain's files go, with their checksums up to there.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -50,6 +50,38 @@ impl<'a> ChainFiles<'a> {
 
     fn name(self, ending: &str) -> String {
         format!("chain_{}{ending}", self.id)
+    }
+
+    /// The `draws` that the `marks` vouch for, with the variables that the CSV files hold.
+    pub fn read_csv(
+        self,
+        manifest: &Manifest,
+        draws: usize,
+        marks: &Marks,
+    ) -> Result<Chain<'static>, FileError> {
+        let path = self.csv();
+        checksum::verify(&path, marks.csv.clone(), marks.csv_checksum)?;
+        let (found, chain) = stan_csv::read_rows(&path, checksum::part(&path, marks.csv.clone())?)?;
+        // The columns are some of the manifest's, in its order.
+        let mut listed = manifest.variables.iter();
+        let is_listed = |variable: &Variable| {
+            listed.any(|own| (&own.name, &own.shape) == (&variable.name, &variable.shape))
+        };
+        if chain.draws() != draws || !found.iter().all(is_listed) {
+            let cause = format!("it does not hold the draws that {MANIFEST} lists");
+            return Err(FileError::damaged(&path, cause));
+        }
+        Ok(chain)
+    }
+
+    pub fn open_positions(
+        self,
+        manifest: &Manifest,
+        draws: usize,
+        marks: &Marks,
+    ) -> Result<PositionFile, FileError> {
+        let size = [draws, manifest.dimension];
+        PositionFile::open(self.positions(), size, marks.positions_checksum)
     }
 
     /// Adds rows after the first `before`, and leaves the file whole for Stan's readers.

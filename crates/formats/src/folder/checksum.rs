@@ -1,8 +1,13 @@
 //! CRC-32 checksums, which show whether a file is as it was written.
 
-use std::io::{self, BufReader, Read, Write};
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::Path;
 
 use crc32fast::Hasher;
+
+use crate::FileError;
 
 /// Large enough that system calls do not show in a profile.
 const READ_BUFFER: usize = 1 << 18;
@@ -42,10 +47,28 @@ impl<W: Write> Write for Summed<W> {
     }
 }
 
-/// The checksum of the next `length` bytes, if there are that many.
-pub(super) fn of_next(reader: impl Read, length: u64) -> io::Result<Option<u32>> {
+/// Some `bytes` of a file, or as many of them as it has.
+pub(super) fn part(path: &Path, bytes: Range<u64>) -> Result<io::Take<File>, FileError> {
+    let mut file = File::open(path).map_err(FileError::reading(path))?;
+    (file.seek(SeekFrom::Start(bytes.start))).map_err(FileError::reading(path))?;
+    Ok(file.take(bytes.end.saturating_sub(bytes.start)))
+}
+
+/// The checksum of some `bytes` of a file, and how many of them it has.
+pub(super) fn of(path: &Path, bytes: Range<u64>) -> Result<(u32, u64), FileError> {
     let mut summed = Summed::after(0, io::sink());
-    let mut reader = BufReader::with_capacity(READ_BUFFER, reader.take(length));
-    io::copy(&mut reader, &mut summed)?;
-    Ok((summed.length == length).then(|| summed.checksum()))
+    let mut reader = BufReader::with_capacity(READ_BUFFER, part(path, bytes)?);
+    io::copy(&mut reader, &mut summed).map_err(FileError::reading(path))?;
+    Ok((summed.checksum(), summed.length))
+}
+
+/// Sees that a file has these `bytes`, and that they have the `saved` checksum.
+pub(super) fn verify(path: &Path, bytes: Range<u64>, saved: u32) -> Result<(), FileError> {
+    match of(path, bytes.clone())? {
+        (_, length) if length < bytes.end.saturating_sub(bytes.start) => {
+            Err(FileError::damaged(path, "it is cut short"))
+        }
+        (found, _) if found != saved => Err(FileError::damaged(path, "its checksum is wrong")),
+        _ => Ok(()),
+    }
 }

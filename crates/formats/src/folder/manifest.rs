@@ -8,6 +8,8 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::chain::Marks;
+use super::{DATA, PROGRAM, checksum};
 use crate::{FileError, Kind, Variable};
 
 /// Raised only by a change that would make an older release misread a folder.
@@ -34,11 +36,11 @@ pub(super) struct Manifest {
     /// The kind of each variable in `data.json`, which its digits do not show.
     pub data: BTreeMap<String, Kind>,
     /// The labels of the data that were coded from text, by the name of their count.
-    #[serde(default)]
     pub data_labels: BTreeMap<String, Vec<String>>,
     /// The checksums of the program and the data, by the names of their files.
-    #[serde(default)]
     pub checksums: BTreeMap<String, u32>,
+    /// For each chain, what its files hold of the `draws`.
+    pub chain_files: Vec<Marks>,
     pub labels: BTreeMap<String, Vec<String>>,
     pub variables: Vec<Variable>,
     /// The variables in the CSV files, unless all are.
@@ -58,7 +60,6 @@ struct Contents<M, R> {
 #[derive(Deserialize)]
 struct Preamble {
     format: u64,
-    chains: Option<usize>,
 }
 
 impl Manifest {
@@ -78,21 +79,38 @@ impl Manifest {
             FileError::malformed(&path, None, format!("the file is damaged: {cause}"))
         };
         let unreadable = |error: serde_json::Error| damaged(error.to_string());
-        let Preamble { format, chains } = serde_json::from_slice(&bytes).map_err(unreadable)?;
+        let Preamble { format } = serde_json::from_slice(&bytes).map_err(unreadable)?;
         if format > FORMAT {
             return Err(FileError::NewerFormat { path, format });
-        }
-        if chains.is_none() {
-            let cause =
-                "the run is incomplete: it is still going, or it stopped before it could save";
-            return Err(FileError::malformed(folder, None, cause));
         }
         let Contents::<Self, R> { manifest, run } =
             serde_json::from_slice(&bytes).map_err(unreadable)?;
         if manifest.width().max(1).saturating_mul(manifest.chains) > MAX_COLUMNS {
             return Err(damaged("it lists more columns than a run can have".into()));
         }
+        if manifest.chain_files.len() != manifest.chains {
+            return Err(damaged("it does not list the files of each chain".into()));
+        }
         Ok((manifest, run))
+    }
+
+    /// Sees that the program and the data are as the run saved them.
+    pub fn check_inputs(&self, folder: &Path) -> Result<(), FileError> {
+        self.check_input(folder, PROGRAM)?;
+        self.check_input(folder, DATA).map(drop)
+    }
+
+    /// The same for one of them. Returns whether the run saved it.
+    pub fn check_input(&self, folder: &Path, name: &str) -> Result<bool, FileError> {
+        let (path, Some(&saved)) = (folder.join(name), self.checksums.get(name)) else {
+            return Ok(false);
+        };
+        if checksum::of(&path, 0..u64::MAX)?.0 == saved {
+            return Ok(true);
+        }
+        let cause = "the file has been edited since the run began; put it back as it was, or give \
+                     the new one to `drawmill sample`";
+        Err(FileError::malformed(&path, None, cause))
     }
 
     /// The number of columns of all variables.

@@ -12,12 +12,15 @@ mod checksum;
 mod claim;
 mod manifest;
 mod open;
+mod positions;
 mod reopen;
 mod values;
 mod write;
 
 pub use claim::RunFolder;
 pub use open::SavedRun;
+pub use positions::PositionFile;
+pub use reopen::Recompute;
 pub use values::ValueFiles;
 pub use write::{Commit, NewDraws, RunPlan, RunWriter};
 

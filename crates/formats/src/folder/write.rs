@@ -102,6 +102,7 @@ impl RunFolder {
                 .map(|data| data.labels.clone())
                 .unwrap_or_default(),
             checksums,
+            chain_files: vec![Marks::default(); plan.table.chains.len()],
             labels: plan.table.labels.clone(),
             variables: plan.table.variables.clone(),
             csv_variables: plan.csv_variables.map(<[String]>::to_vec),
@@ -180,14 +181,13 @@ impl RunWriter {
             self.sync_files()?;
         }
         draft?.commit(&self.extent, commit.is_synced)?;
+        self.replace_manifest(draws.info.complete, &commit.run, commit.is_synced)?;
         if self.has_values && !keeps_values {
             for chain in 0..self.manifest.chains {
                 // One that stays is right as far as it goes, and only takes room.
                 _ = fs::remove_file(ChainFiles::new(&folder, chain).values());
             }
         }
-        (self.manifest.draws, self.manifest.complete) = (self.draws(), draws.info.complete);
-        (self.manifest).replace(&folder, &commit.run, commit.is_synced)?;
         if commit.is_synced {
             // This makes the new names last. Some systems cannot sync a folder, and have no need to.
             _ = File::open(&folder).and_then(|folder| folder.sync_all());
@@ -198,6 +198,18 @@ impl RunWriter {
     /// Removes a folder to which nothing has been added, as if it had never been claimed.
     pub fn discard(mut self) {
         self.folder.is_unused = !self.has_values && self.draws() == 0;
+    }
+
+    /// Lets readers have all the draws in the files.
+    pub(super) fn replace_manifest(
+        &mut self,
+        complete: bool,
+        run: &impl Serialize,
+        is_synced: bool,
+    ) -> Result<(), FileError> {
+        (self.manifest.draws, self.manifest.complete) = (self.draws(), complete);
+        self.manifest.chain_files.clone_from(&self.extent.chains);
+        self.manifest.replace(self.path(), run, is_synced)
     }
 
     fn append_with(&mut self, new: &NewDraws, with_values: bool) -> Result<(), FileError> {

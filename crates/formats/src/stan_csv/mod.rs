@@ -4,6 +4,7 @@ mod columns;
 mod read;
 mod write;
 
+pub(crate) use read::read_rows;
 pub use read::{StanCsv, read_chains};
 pub use write::{ChainInfo, write_chain};
 pub(crate) use write::{check_name, config_json, head, settings, timing, write_rows};

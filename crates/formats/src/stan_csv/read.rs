@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::columns;
 use crate::text::{self, excerpt};
-use crate::{Chain, DrawTable, FileError, STATISTICS};
+use crate::{Chain, DrawTable, FileError, STATISTICS, Variable};
 
 /// Large enough that system calls do not show in a profile.
 const READ_BUFFER: usize = 1 << 16;
@@ -36,7 +36,7 @@ pub struct StanCsv {
 /// Warm-up rows are left out. A file that was cut short gives its whole rows, and makes the result
 /// incomplete.
 pub fn read_chains(paths: &[impl AsRef<Path> + Sync]) -> Result<StanCsv, FileError> {
-    let read: Vec<_> = (paths.par_iter().map(|path| ChainFile::read(path.as_ref()))).collect();
+    let read: Vec<_> = (paths.par_iter().map(|path| ChainFile::open(path.as_ref()))).collect();
     let files = read.into_iter().collect::<Result<Vec<_>, _>>()?;
     check_belong_together(&files)?;
     let seed = files.first().and_then(|file| file.setting("seed"));
@@ -50,11 +50,8 @@ pub fn read_chains(paths: &[impl AsRef<Path> + Sync]) -> Result<StanCsv, FileErr
             "the chains differ in length, so only the first {shortest} draws of each are used"
         ));
     }
-    let header = files.first().map_or(&[][..], |file| &file.header);
-    let names: Vec<String> =
-        (header.iter().filter(|name| !name.ends_with("__")).cloned()).collect();
     let mut table = DrawTable {
-        variables: columns::variables(&names),
+        variables: files.first().map(ChainFile::variables).unwrap_or_default(),
         chains: files.into_iter().map(ChainFile::into_chain).collect(),
         ..DrawTable::default()
     };
@@ -65,6 +62,15 @@ pub fn read_chains(paths: &[impl AsRef<Path> + Sync]) -> Result<StanCsv, FileErr
         complete,
         notes,
     })
+}
+
+/// Reads a header and rows, which are the `text` of the file at `path`.
+pub(crate) fn read_rows(
+    path: &Path,
+    text: impl Read,
+) -> Result<(Vec<Variable>, Chain<'static>), FileError> {
+    let file = ChainFile::read(path, text)?;
+    Ok((file.variables(), file.into_chain()))
 }
 
 fn check_belong_together(files: &[ChainFile]) -> Result<(), FileError> {
@@ -98,8 +104,11 @@ struct ChainFile<'a> {
 }
 
 impl<'a> ChainFile<'a> {
-    fn read(path: &'a Path) -> Result<Self, FileError> {
-        let file = File::open(path).map_err(FileError::reading(path))?;
+    fn open(path: &'a Path) -> Result<Self, FileError> {
+        Self::read(path, File::open(path).map_err(FileError::reading(path))?)
+    }
+
+    fn read(path: &'a Path, file: impl Read) -> Result<Self, FileError> {
         let mut reader = BufReader::with_capacity(READ_BUFFER, text::decoded(file));
         let mut chain = Self {
             path,
@@ -252,6 +261,11 @@ impl<'a> ChainFile<'a> {
             }
             _ => (self.ends_inside_row).then(|| format!("{path} ends in the middle of a row")),
         }
+    }
+
+    fn variables(&self) -> Vec<Variable> {
+        let names = self.header.iter().filter(|name| !name.ends_with("__"));
+        columns::variables(&names.cloned().collect::<Vec<_>>())
     }
 
     fn into_chain(self) -> Chain<'static> {

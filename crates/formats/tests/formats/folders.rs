@@ -1,8 +1,9 @@
+use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use drawmill_formats::{
-    Commit, DrawTable, FileError, NewDraws, RunFolder, RunPlan, RunWriter, SavedRun, StanCsv,
+    Chain, Commit, DrawTable, FileError, NewDraws, RunFolder, RunPlan, RunWriter, SavedRun,
 };
 
 use crate::support::*;
@@ -47,8 +48,12 @@ fn saved(parent: &Path, complete: bool) -> PathBuf {
     save(folder, &small_table(), complete).unwrap()
 }
 
-fn open(path: &Path) -> Result<StanCsv, FileError> {
+fn open(path: &Path) -> Result<DrawTable<'static>, FileError> {
     Ok(SavedRun::<String>::open(path)?.draws()?.0)
+}
+
+fn is_complete(path: &Path) -> bool {
+    SavedRun::<String>::open(path).unwrap().is_complete()
 }
 
 #[test]
@@ -60,12 +65,15 @@ fn a_moved_folder_gives_back_all_that_was_saved() {
         SavedRun::<String>::open(&path).unwrap(),
         open(&path).unwrap(),
     );
-    assert_eq!(draws.table, small_table());
-    assert_eq!((draws.seed, draws.complete), (Some(u64::MAX), true));
+    assert_eq!(draws, small_table());
+    assert_eq!((run.seed(), run.is_complete()), (u64::MAX, true));
     assert_eq!((&*run.model, &*run.run), ("small", "the caller's record"));
     assert_eq!(run.program().unwrap().unwrap(), "model {}\n");
     assert_eq!(values(&run.data().unwrap(), "g", &[3]), [2.0, 1.0, 2.0]);
-    assert_eq!(run.unconstrained(0, 3).unwrap(), UNCONSTRAINED[0]);
+    assert_eq!(
+        run.positions().unwrap()[0].read(1..3).unwrap(),
+        UNCONSTRAINED[0][1..]
+    );
 }
 
 #[test]
@@ -77,7 +85,7 @@ fn a_run_is_never_overwritten() {
         RunFolder::create(path.join("data.json")),
         &["never overwritten"],
     );
-    assert_eq!(open(&path).unwrap().table, small_table());
+    assert_eq!(open(&path).unwrap(), small_table());
 }
 
 #[test]
@@ -110,8 +118,10 @@ fn a_new_folder_appears_only_with_all_that_it_takes_to_start_again() {
     assert_says(RunFolder::create(&path), &["in use"]);
     let writer = begin(claim, &small_table()).unwrap();
     assert_says(RunWriter::open(&path), &["another process"]);
-    let draws = open(&path).unwrap();
-    assert_eq!((draws.table.draws(), draws.complete), (0, false));
+    assert_eq!(
+        (open(&path).unwrap().draws(), is_complete(&path)),
+        (0, false)
+    );
     drop(writer);
     let state = RunWriter::open(&path).unwrap().read_checkpoint::<String>();
     assert_eq!(state.unwrap(), None);
@@ -130,7 +140,7 @@ fn what_a_run_left_before_it_was_published_is_not_in_the_way_but_a_users_files_a
     for name in ["given", "new"] {
         let folder = RunFolder::create(parent.path().join(name)).unwrap();
         let path = save(folder, &small_table(), true).unwrap();
-        assert_eq!(open(&path).unwrap().table, small_table());
+        assert_eq!(open(&path).unwrap(), small_table());
     }
     leave("own", &["run.lock", "model.stan"]);
     assert_says(
@@ -148,7 +158,7 @@ fn a_manifest_that_was_being_replaced_is_found() {
     let parent = tempfile::tempdir().unwrap();
     let path = saved(parent.path(), true);
     fs::rename(path.join("run.json"), path.join("run.json.new")).unwrap();
-    assert_eq!(open(&path).unwrap().table, small_table());
+    assert_eq!(open(&path).unwrap(), small_table());
     RunWriter::open(&path).unwrap();
     assert!(path.join("run.json").exists());
 }
@@ -157,7 +167,7 @@ fn a_manifest_that_was_being_replaced_is_found() {
 fn an_interrupted_run_is_marked_in_the_folder_and_in_each_chain() {
     let parent = tempfile::tempdir().unwrap();
     let path = saved(parent.path(), false);
-    assert!(!open(&path).unwrap().complete);
+    assert!(!is_complete(&path));
     assert!(
         !drawmill_formats::read_chains(&[path.join("chain_2.csv")])
             .unwrap()
@@ -172,7 +182,7 @@ fn unknown_keys_are_ignored_but_a_newer_format_is_refused() {
     let manifest = fs::read_to_string(path.join("run.json")).unwrap();
     let rewrite = |to| fs::write(path.join("run.json"), manifest.replace("\"format\": 1", to));
     rewrite("\"format\": 1, \"checkpoint\": {}").unwrap();
-    assert_eq!(open(&path).unwrap().table, small_table());
+    assert_eq!(open(&path).unwrap(), small_table());
     rewrite("\"format\": 2").unwrap();
     assert_says(open(&path), &["format 2", "newer drawmill"]);
     rewrite("").unwrap();
@@ -193,7 +203,7 @@ fn the_field_of_a_tuple_is_saved_under_its_number() {
     let mut table = small_table();
     table.variables[0].name = "pair:2".to_owned();
     let path = save(RunFolder::create(parent.path()).unwrap(), &table, true).unwrap();
-    assert_eq!(open(&path).unwrap().table, table);
+    assert_eq!(open(&path).unwrap(), table);
 }
 
 #[test]
@@ -205,4 +215,45 @@ fn names_that_readers_would_misread_are_refused() {
         let folder = RunFolder::create(parent.path()).unwrap();
         assert_says(save(folder, &table, true), &["cannot be saved"]);
     }
+}
+
+#[test]
+fn values_are_read_across_tiles_and_pages_and_only_what_is_read_need_be_sound() {
+    // A column of one tile takes 2400 bytes, so most lie in two pages.
+    let column = |column: usize| Cow::from_iter((0..600).map(|draw| (1000 * column + draw) as f64));
+    let chain = Chain {
+        statistics: std::array::from_fn(|index| Some(column(7 + index))),
+        columns: (0..7).map(column).collect(),
+    };
+    let parent = tempfile::tempdir().unwrap();
+    let mut writer = begin(RunFolder::create(parent.path()).unwrap(), &small_table()).unwrap();
+    for tile in [0..300, 300..600] {
+        let draws = NewDraws {
+            info: info(),
+            chains: &[chain.rows(tile.clone()), chain.rows(tile)],
+            unconstrained: &[vec![0.0; 300], vec![0.0; 300]],
+        };
+        writer.append(&draws).unwrap();
+    }
+    let values = writer.values().unwrap();
+    assert_eq!(values.rows(1, 298..303).unwrap(), chain.rows(298..303));
+    for first in 0..7 {
+        assert_eq!(
+            values.columns(first..7).unwrap()[1].columns,
+            chain.columns[first..]
+        );
+    }
+    let path = parent.path().join("chain_2_values.bin");
+    let mut bytes = fs::read(&path).unwrap();
+    *bytes.iter_mut().nth_back(10).unwrap() ^= 1;
+    fs::write(&path, bytes).unwrap();
+    assert_eq!(values.columns(0..5).unwrap()[1].columns, chain.columns[..5]);
+    assert_says(
+        values.columns(6..7),
+        &["chain_2_values.bin: the file is damaged"],
+    );
+    assert_says(
+        values.rows(1, 300..301),
+        &["chain_2_values.bin: the file is damaged"],
+    );
 }

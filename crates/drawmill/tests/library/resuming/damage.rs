@@ -79,6 +79,25 @@ fn a_checkpoint_of_a_newer_format_says_so() {
 }
 
 #[test]
+fn a_map_that_does_not_fit_is_not_blamed_on_the_folders_own_model() {
+    let (_parent, path) = stopped(330);
+    edit(&path.join("checkpoint.bin"), |bytes| {
+        // A list of one site gains a null, as if the model had been found to have two.
+        let list = bytes.windows(6).position(|it| it == b"sites\x81").unwrap() + 5;
+        bytes.splice(list..=list, [0x82, 0xf6]);
+        *bytes = with_checksum(bytes[..bytes.len() - 4].to_vec());
+    });
+    assert_refused(
+        go_on(&path),
+        "are the run's, so another version of drawmill began it",
+    );
+    assert_refused(
+        sample_stan(&schools()).resume_from(&path).run(),
+        "Either the model",
+    );
+}
+
+#[test]
 fn what_was_written_after_the_checkpoint_is_ignored() {
     let (_parent, path) = stopped(330);
     for name in ["chain_1_unconstrained.bin", "chain_2.csv"] {

@@ -1,7 +1,7 @@
 //! A run whose draws do not all stay in memory.
 
 use drawmill::prelude::*;
-use drawmill::{SavedFit, sample};
+use drawmill::{Posterior, SavedFit, sample};
 
 use super::*;
 
@@ -32,6 +32,14 @@ fn draws_on_disk_answer_as_those_in_memory_do() {
         held.chains("x[20000]").unwrap()
     );
     assert!(stored.positions() == held.positions() && stored.table() == held.table());
+
+    let exported = |posterior: &Posterior, name: &str| {
+        let store = path.with_file_name(name);
+        posterior.export_zarr_draws(&store).unwrap();
+        posterior.export_table(store.join("all.csv")).unwrap();
+        ["posterior/x/1.0.0", "all.csv"].map(|file| fs::read(store.join(file)).unwrap())
+    };
+    assert!(exported(&saved, "stored") == exported(&held, "held"));
 
     let unread = SavedFit::open(&path).unwrap();
     fs::remove_file(path.join("chain_2_values.bin")).unwrap();
