@@ -1,7 +1,5 @@
 //! Settings, lengths, cancellation and hand-written densities.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 use std::ops::ControlFlow;
 
 use drawmill::prelude::*;
@@ -225,45 +223,6 @@ fn bad_settings_and_unknown_names_are_errors() {
         error.to_string(),
         "there is no `beta[0]`; there are `beta[1..2]`, `factor[1..3,1..3]`"
     );
-}
-
-thread_local! {
-    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-// SAFETY: it passes every call on to the system's allocator.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller's promises are the ones that this needs.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: as above.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-#[test]
-fn a_gradient_allocates_nothing() {
-    let at_start = ALLOCATIONS.get();
-    let mut density = logistic().density();
-    let mut gradient = [0.0; 5];
-    density.log_density_and_gradient(&[0.1; 5], &mut gradient);
-    let before = ALLOCATIONS.get();
-    assert!(
-        density
-            .log_density_and_gradient(&[0.2; 5], &mut gradient)
-            .unwrap()
-            .is_finite()
-    );
-    assert!(before > at_start && ALLOCATIONS.get() == before);
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn atanh_minus_x(x: f64) -> f64 {
 }
 
 /// ln(1 + x) − x.
-pub fn ln_1p_minus_x(x: f64) -> f64 {
+pub(super) fn ln_1p_minus_x(x: f64) -> f64 {
     let ratio = x / (2.0 + x);
     if ratio.abs() < ATANH_SERIES_LIMIT {
         2.0 * atanh_minus_x(ratio) - x * ratio
@@ -76,7 +76,7 @@ pub fn ln_1p_minus_x(x: f64) -> f64 {
 }
 
 /// eˣ − 1 − x.
-pub fn exp_m1_minus_x(x: f64) -> f64 {
+pub(super) fn exp_m1_minus_x(x: f64) -> f64 {
     if x.abs() < 1.0 {
         -ln_1p_minus_x(expm1(x))
     } else {

@@ -26,7 +26,7 @@ pub fn ln_gamma(x: f64) -> f64 {
 }
 
 /// ln Γ(1 + x), also where 1 + x rounds.
-pub fn ln_gamma_1p(x: f64) -> f64 {
+pub(super) fn ln_gamma_1p(x: f64) -> f64 {
     let rounded = 1.0 + x;
     let lost = x - (rounded - 1.0);
     if lost == 0.0 || !(x.abs() < 2.0) {
@@ -38,7 +38,7 @@ pub fn ln_gamma_1p(x: f64) -> f64 {
 /// ln Γ(x) − ((x − ½) ln x − x + ln √(2π)), for x > 0. It tends to 1 / (12x).
 ///
 /// Below 10 the error is absolute, a few units of 1e-15.
-pub fn stirling_remainder(x: f64) -> f64 {
+pub(super) fn stirling_remainder(x: f64) -> f64 {
     if x >= ASYMPTOTIC_FROM {
         let inverse = 1.0 / x;
         inverse * polynomial(inverse * inverse, &STIRLING)

@@ -21,13 +21,8 @@ mod von_mises;
 
 pub use bessel::{bessel_i_ratio, ln_bessel_i, ln_bessel_i_scaled, ln_bessel_k};
 pub use beta::{ln_beta, ln_choose};
-pub use elementary::{
-    deviance, exp_m1_minus_x, inv_logit, ln_1m_exp, ln_1p_exp, ln_1p_minus_x, ln_add_exp, logit,
-};
-pub use gamma::{
-    ln_gamma, ln_gamma_1p, ln_poisson, ln_poisson_count_slope, ln_rising, ln_rising_excess,
-    stirling_remainder,
-};
+pub use elementary::{deviance, inv_logit, ln_1m_exp, ln_1p_exp, ln_add_exp, logit};
+pub use gamma::{ln_gamma, ln_poisson, ln_poisson_count_slope, ln_rising, ln_rising_excess};
 pub use incomplete_beta::{
     beta_log_odds_quantile, inc_beta, inv_inc_beta, ln_beta_cdf, ln_beta_cdf_shape_slopes,
     ln_beta_cdf_slope,
@@ -40,7 +35,7 @@ pub use normal::{
     inv_erfc, ln_mills_ratio, ln_normal_cdf, mills_ratio, normal_cdf, normal_hazard_excess,
     normal_quantile, normal_quantile_from_ln,
 };
-pub use polygamma::{digamma, digamma_difference, stirling_remainder_slope, tetragamma, trigamma};
+pub use polygamma::{digamma, digamma_difference, tetragamma, trigamma};
 pub use skew_normal::{ln_skew_normal_cdf, owens_t};
 pub use von_mises::{ln_von_mises_cdf, ln_von_mises_cdf_concentration_slope};
 

@@ -67,7 +67,7 @@ pub fn digamma(x: f64) -> f64 {
 }
 
 /// ψ(x) − ln x + 1 / (2x), the derivative of [`stirling_remainder`](super::stirling_remainder).
-pub fn stirling_remainder_slope(x: f64) -> f64 {
+pub(super) fn stirling_remainder_slope(x: f64) -> f64 {
     if x >= ASYMPTOTIC_FROM {
         let inverse_square = 1.0 / (x * x);
         -inverse_square * polynomial(inverse_square, &DIGAMMA)

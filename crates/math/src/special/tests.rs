@@ -1,4 +1,7 @@
 use super::Tail::{Lower, Upper};
+use super::elementary::{exp_m1_minus_x, ln_1p_minus_x};
+use super::gamma::{ln_gamma_1p, stirling_remainder};
+use super::polygamma::stirling_remainder_slope;
 use super::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -7,6 +7,9 @@ use crate::matrix::invalid;
 use crate::{Expr, ExprError, Layout, Operation, Scratch, indexed};
 
 impl Constraint {
+    /// How far a sum may be from its target, as in Stan.
+    pub const TOLERANCE: f64 = 1e-8;
+
     /// The value and any bounds that `term` tests, if it came from [`check`](Self::check).
     pub fn checked_by(term: &Expr) -> Option<&[Expr]> {
         match term.kind()? {

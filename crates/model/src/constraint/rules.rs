@@ -5,9 +5,6 @@ use drawmill_math::dense::cholesky;
 use super::Constraint;
 use crate::matrix::is_symmetric;
 
-/// How far a sum may be from its target, as in Stan.
-const TOLERANCE: f64 = 1e-8;
-
 /// The number that shows a flaw.
 pub(super) enum Evidence {
     None,
@@ -58,7 +55,7 @@ pub(super) fn test(rule: &Constraint, value: Element<'_>, work: &mut Vec<f64>) -
         Constraint::CholeskyCovariance => value.factor(),
         Constraint::Correlation => {
             value.each("an entry on the diagonal is not 1", |entry, row, column| {
-                row != column || (entry - 1.0).abs() <= TOLERANCE
+                row != column || (entry - 1.0).abs() <= Constraint::TOLERANCE
             })?;
             value.positive_definite(work)
         }
@@ -139,7 +136,7 @@ fn sums(
         let (total, size) = line.fold((0.0, 0.0), |(total, size), term| {
             (total + term, size + term.abs())
         });
-        if !((total - target).abs() / f64::max(size, 1.0) <= TOLERANCE) {
+        if !((total - target).abs() / f64::max(size, 1.0) <= Constraint::TOLERANCE) {
             return Err((cause, Evidence::Total(total)));
         }
     }

@@ -59,16 +59,8 @@ impl Matrix {
         if self.rows != other.rows {
             return self.transpose().times(other);
         }
-        let sizes = Sizes {
-            rows: self.columns,
-            depth: self.rows,
-            columns: other.columns,
-        };
-        Product {
-            sizes,
-            transposed: [true, false],
-        }
-        .of(&self.entries, &other.entries)
+        let sizes = [self.columns, self.rows, other.columns];
+        Product(sizes, [true, false]).of(&self.entries, &other.entries)
     }
 
     /// A Bᵀ.
@@ -76,24 +68,13 @@ impl Matrix {
         if self.columns != other.columns {
             return self.times(&other.transpose());
         }
-        let sizes = Sizes {
-            rows: self.rows,
-            depth: self.columns,
-            columns: other.rows,
-        };
-        Product {
-            sizes,
-            transposed: [false, true],
-        }
-        .of(&self.entries, &other.entries)
+        let sizes = [self.rows, self.columns, other.rows];
+        Product(sizes, [false, true]).of(&self.entries, &other.entries)
     }
 
     /// Aᵢ Aᵢᵀ for each square matrix of `size` rows in `factors`, end to end.
     pub(crate) fn tcrossprod_each(factors: &Expr, size: usize) -> Expr {
-        let product = Product {
-            sizes: Sizes::square(size),
-            transposed: [false, true],
-        };
+        let product = Product([size; 3], [false, true]);
         Expr::apply(product, &[factors.clone(), factors.clone()], factors.len())
     }
 
@@ -116,15 +97,7 @@ impl Matrix {
                 .combine_columns(&self.transpose())
                 .transpose()
         } else {
-            Product {
-                sizes: Sizes {
-                    rows,
-                    depth,
-                    columns,
-                },
-                transposed: [false; 2],
-            }
-            .of(left, right)
+            Product([rows, depth, columns], [false; 2]).of(left, right)
         }
     }
 
@@ -164,21 +137,15 @@ pub(crate) fn product_sizes(expr: &Expr) -> Option<Sizes> {
     )
 }
 
-/// The products of as many pairs of matrices as its inputs hold.
-struct Product {
-    sizes: Sizes,
-    /// Whether each factor is stored as its transpose.
-    transposed: [bool; 2],
-}
+/// The products of as many pairs of matrices as its inputs hold. It has their rows, depth and columns,
+/// and whether each factor is stored as its transpose.
+#[derive(Clone, Copy)]
+struct Product([usize; 3], [bool; 2]);
 
 impl Product {
     /// The product of one pair.
     fn of(self, left: &Expr, right: &Expr) -> Matrix {
-        let Sizes {
-            rows,
-            depth,
-            columns,
-        } = self.sizes;
+        let Self([rows, depth, columns], transposed) = self;
         let by_vector = |matrix: &Expr, flipped: bool, vector: &Expr, len: usize| match flipped {
             true => vector.premultiply_transposed(matrix, len),
             false => vector.premultiply(matrix, len),
@@ -186,10 +153,8 @@ impl Product {
         Matrix::build(rows, columns, || match (rows, depth, columns) {
             (1, _, 1) => left.dot(right),
             (_, 0, _) => (left.sum() + right.sum()).broadcast(rows * columns),
-            (_, _, 1) if left.is_constant() => by_vector(left, self.transposed[0], right, rows),
-            (1, _, _) if right.is_constant() => {
-                by_vector(right, !self.transposed[1], left, columns)
-            }
+            (_, _, 1) if left.is_constant() => by_vector(left, transposed[0], right, rows),
+            (1, _, _) if right.is_constant() => by_vector(right, !transposed[1], left, columns),
             _ => Expr::apply(self, &[left.clone(), right.clone()], rows * columns),
         })
     }
@@ -205,15 +170,13 @@ impl Operation for Product {
     }
 
     fn key(&self) -> Option<[usize; 4]> {
-        let (
-            Sizes {
-                rows,
-                depth,
-                columns,
-            },
-            [left, right],
-        ) = (self.sizes, self.transposed.map(usize::from));
-        Some([rows, depth, columns, 2 * left + right])
+        let Self([rows, depth, columns], [left, right]) = *self;
+        Some([
+            rows,
+            depth,
+            columns,
+            2 * usize::from(left) + usize::from(right),
+        ])
     }
 
     fn evaluate(
@@ -222,21 +185,22 @@ impl Operation for Product {
         output: &mut [f64],
         _: &mut Scratch,
     ) -> Result<(), &'static str> {
-        let Sizes {
+        let Self([rows, depth, columns], transposed) = *self;
+        let sizes = Sizes {
             rows,
             depth,
             columns,
-        } = self.sizes;
+        };
         for (pair, result) in output.chunks_exact_mut(rows * columns).enumerate() {
             let factor = |side: usize, rows: usize, columns: usize| {
                 let entries = &inputs[side][pair * rows * columns..][..rows * columns];
-                match self.transposed[side] {
+                match transposed[side] {
                     true => View::new(entries, columns).transposed(),
                     false => View::new(entries, rows),
                 }
             };
             dense::multiply(
-                self.sizes,
+                sizes,
                 factor(0, rows, depth),
                 factor(1, depth, columns),
                 result,
@@ -247,57 +211,34 @@ impl Operation for Product {
 
     /// With G the adjoint of A B, that of A is G Bᵀ and that of B is Aᵀ G.
     fn pull_back(&self, inputs: &[Expr], _: &Expr, adjoint: &Expr) -> Vec<Expr> {
-        let Sizes {
-            rows,
-            depth,
-            columns,
-        } = self.sizes;
-        let (left, right, [left_flipped, right_flipped]) =
-            (&inputs[0], &inputs[1], self.transposed);
-        let product =
-            |input: &Expr, [rows, depth, columns]: [usize; 3], factors: [&Expr; 2], transposed| {
-                let product = Self {
-                    sizes: Sizes {
-                        rows,
-                        depth,
-                        columns,
-                    },
-                    transposed,
-                };
-                unless_constant(input, || {
-                    Expr::apply(product, &factors.map(Expr::clone), input.len()).into()
-                })
-            };
-        vec![
-            match left_flipped {
-                false => product(
-                    left,
-                    [rows, columns, depth],
-                    [adjoint, right],
-                    [false, !right_flipped],
-                ),
-                true => product(
-                    left,
-                    [depth, columns, rows],
-                    [right, adjoint],
-                    [right_flipped, true],
-                ),
-            },
-            match right_flipped {
-                false => product(
-                    right,
-                    [depth, rows, columns],
-                    [left, adjoint],
-                    [!left_flipped, false],
-                ),
-                true => product(
-                    right,
-                    [columns, rows, depth],
-                    [adjoint, left],
-                    [true, left_flipped],
-                ),
-            },
-        ]
+        let Self([rows, depth, columns], [left_flipped, right_flipped]) = *self;
+        let (left, right) = (&inputs[0], &inputs[1]);
+        let slope = |input: &Expr, (product, factors): (Self, [&Expr; 2])| {
+            unless_constant(input, || {
+                Expr::apply(product, &factors.map(Expr::clone), input.len()).into()
+            })
+        };
+        let of_left = match left_flipped {
+            false => (
+                Self([rows, columns, depth], [false, !right_flipped]),
+                [adjoint, right],
+            ),
+            true => (
+                Self([depth, columns, rows], [right_flipped, true]),
+                [right, adjoint],
+            ),
+        };
+        let of_right = match right_flipped {
+            false => (
+                Self([depth, rows, columns], [!left_flipped, false]),
+                [left, adjoint],
+            ),
+            true => (
+                Self([columns, rows, depth], [true, left_flipped]),
+                [adjoint, left],
+            ),
+        };
+        vec![slope(left, of_left), slope(right, of_right)]
     }
 }
 

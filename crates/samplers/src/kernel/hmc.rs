@@ -39,12 +39,6 @@ impl Hmc {
         })
     }
 
-    /// HMC that integrates for about `time`, or for 1024 steps if that is less.
-    pub fn with_time(step_size: f64, time: f64) -> Result<Self, Error> {
-        Error::require_positive("the integration time", time)?;
-        Self::new(step_size, Self::steps_for(time / step_size))
-    }
-
     /// The allowed number of steps that is nearest to `wanted`.
     pub(crate) fn steps_for(wanted: f64) -> u32 {
         (wanted.round() as u32).clamp(1, MAX_STEPS)

@@ -178,13 +178,17 @@ fn refinement_prevents_divergences_that_a_finer_step_can() {
 
 #[test]
 fn hmc_caps_its_steps() {
-    let hmc = Hmc::with_time(1e-9, 1.0).unwrap();
-    let steps = transitions(normals(&[(0.0, 1e-9)]), hmc, &[0.0], 20);
-    assert!(
-        steps
-            .iter()
-            .all(|step| (512..=2048).contains(&step.leapfrog_count))
-    );
+    let settings = Settings {
+        sampler: drawmill_samplers::Sampler::Hmc,
+        warmup: Some(0),
+        step_size: Some(1e-9),
+        max_depth: 20,
+        ..Settings::default()
+    };
+    let mut run = Run::new(&unit_normal(1), settings).unwrap();
+    run.warm_up(&()).unwrap();
+    let method = run.tuning().unwrap().method;
+    assert_eq!(method, drawmill_samplers::Method::Hmc { steps: 1024 });
 }
 
 #[test]
@@ -212,7 +216,7 @@ fn unusable_kernels_are_refused() {
         Nuts::new(f64::NAN).err(),
         nuts.clone().with_max_depth(0).err(),
         Hmc::new(0.1, 0).err(),
-        Hmc::with_time(0.0, 1.0).err(),
+        Hmc::new(0.0, 1).err(),
         SplitHmc::new(5000).err(),
         RandomWalk::new(-1.0).err(),
         Refinement::new(40, 1.0).err(),

@@ -78,7 +78,7 @@ fn step_sizes_are_jittered_by_the_documented_shares() {
 fn hmc_takes_from_half_to_one_and_a_half_times_its_steps() {
     for (hmc, expected) in [
         (Hmc::new(0.1, 6), [3.0, 9.0]),
-        (Hmc::with_time(0.1, 0.78), [4.0, 12.0]),
+        (Hmc::new(0.1, 8), [4.0, 12.0]),
     ] {
         let steps = from_one_start(hmc.unwrap(), 0.0, normal);
         assert_spans(

@@ -1,21 +1,16 @@
 //! Built-in distributions, on values that may vary by lane.
 
-use drawmill_model::{Domain, Expr};
+use drawmill_model::{Constraint, Domain, Expr};
 use smallvec::SmallVec;
 
 use super::Evaluator;
 use super::builtin::{Values, all_uniform, log_sum_exp};
 use super::item::{Item, no_lane_form};
 use super::limits::CALL_COST;
-
 use super::term::{DENSITY_OPERATIONS, Density, stated};
 use crate::error::{Error, ErrorKind, Result};
 use crate::functions::{Distribution, Form, Stream, univariate};
-
 use crate::value::{Element, Value, valid};
-
-/// How far from one the sum of a simplex may be, as in Stan.
-const SIMPLEX_TOLERANCE: f64 = 1e-8;
 
 pub type Columns = SmallVec<Expr, 4>;
 
@@ -186,7 +181,7 @@ impl Evaluator<'_> {
         if are_logits {
             return Item::scalar(Element::Real, chosen - log_sum_exp(entries));
         }
-        let near_one = Domain::between(1.0 - SIMPLEX_TOLERANCE, 1.0 + SIMPLEX_TOLERANCE);
+        let near_one = Domain::between(1.0 - Constraint::TOLERANCE, 1.0 + Constraint::TOLERANCE);
         let total = entries
             .into_iter()
             .sum::<Expr>()

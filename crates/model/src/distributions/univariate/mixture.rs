@@ -5,9 +5,6 @@ use crate::distributions::random;
 use crate::expr::number;
 use crate::{Constraint, Distribution, Domain, Expr, ExprError, Generator};
 
-/// How far from one the sum of the weights may be, as for a simplex in Stan.
-const TOLERANCE: f64 = 1e-8;
-
 /// A finite mixture: each row comes from one of the components, chosen with their weights.
 ///
 /// ```
@@ -61,7 +58,7 @@ impl Mixture {
             (total, row) = (total + weight, rest);
         }
         let unbalanced = || format!("the weights of a mixture sum to {}, not 1", number(total));
-        (chosen.filter(|_| (total - 1.0).abs() <= TOLERANCE))
+        (chosen.filter(|_| (total - 1.0).abs() <= Constraint::TOLERANCE))
             .ok_or_else(|| ExprError::Other(unbalanced()))
     }
 }
@@ -91,7 +88,7 @@ impl Distribution for Mixture {
         let components = self.components.iter();
         let is_alike = |(_, it): &(Expr, Univariate)| it.family.is_discrete() == self.is_discrete();
         let total: Expr = components.clone().map(|(weight, _)| weight.exp()).sum();
-        let near_one = Domain::between(1.0 - TOLERANCE, 1.0 + TOLERANCE);
+        let near_one = Domain::between(1.0 - Constraint::TOLERANCE, 1.0 + Constraint::TOLERANCE);
         let total = total.require(near_one, "the sum of the weights of a mixture");
         if !components.clone().all(is_alike) {
             let cause = "the components of a mixture must be all discrete or all continuous";
