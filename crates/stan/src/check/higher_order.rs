@@ -3,7 +3,7 @@
 use super::call::normalised;
 use super::expression::{all_data, coerce, typed};
 use super::scope::{Checker, Effect};
-use super::tree::{Callee, Expression, ExpressionKind, FunctionId, Ode, ReduceSum, Type};
+use super::tree::{Callee, Expression, ExpressionKind, FunctionId, Ode, ReduceSum, Solver, Type};
 use super::type_error;
 use crate::error::{Error, Result};
 use crate::source::Span;
@@ -20,20 +20,20 @@ enum Interface {
     Arrays,
 }
 
-/// Each solver's name, its interface, and whether it is for stiff systems.
-const SOLVERS: [(&str, Interface, bool); 12] = [
-    ("ode_rk45", Interface::Variadic, false),
-    ("ode_ckrk", Interface::Variadic, false),
-    ("ode_adams", Interface::Variadic, false),
-    ("ode_bdf", Interface::Variadic, true),
-    ("ode_rk45_tol", Interface::Controlled, false),
-    ("ode_ckrk_tol", Interface::Controlled, false),
-    ("ode_adams_tol", Interface::Controlled, false),
-    ("ode_bdf_tol", Interface::Controlled, true),
-    ("integrate_ode", Interface::Arrays, false),
-    ("integrate_ode_rk45", Interface::Arrays, false),
-    ("integrate_ode_adams", Interface::Arrays, false),
-    ("integrate_ode_bdf", Interface::Arrays, true),
+/// Each solver's name, its interface and its method.
+const SOLVERS: [(&str, Interface, Solver); 12] = [
+    ("ode_rk45", Interface::Variadic, Solver::RungeKutta),
+    ("ode_ckrk", Interface::Variadic, Solver::RungeKutta),
+    ("ode_adams", Interface::Variadic, Solver::Adams),
+    ("ode_bdf", Interface::Variadic, Solver::Bdf),
+    ("ode_rk45_tol", Interface::Controlled, Solver::RungeKutta),
+    ("ode_ckrk_tol", Interface::Controlled, Solver::RungeKutta),
+    ("ode_adams_tol", Interface::Controlled, Solver::Adams),
+    ("ode_bdf_tol", Interface::Controlled, Solver::Bdf),
+    ("integrate_ode", Interface::Arrays, Solver::RungeKutta),
+    ("integrate_ode_rk45", Interface::Arrays, Solver::RungeKutta),
+    ("integrate_ode_adams", Interface::Arrays, Solver::Adams),
+    ("integrate_ode_bdf", Interface::Arrays, Solver::Bdf),
 ];
 
 const SUMS: [&str; 2] = ["reduce_sum", "reduce_sum_static"];
@@ -62,8 +62,8 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Result<Option<Expression>> {
         let name = call.name.text;
-        match SOLVERS.iter().find(|(solver, ..)| *solver == name) {
-            Some(&(_, interface, stiff)) => self.ode(call, interface, stiff, span).map(Some),
+        match SOLVERS.iter().find(|(known, ..)| *known == name) {
+            Some(&(_, interface, solver)) => self.ode(call, interface, solver, span).map(Some),
             None if SUMS.contains(&name) => self.reduce_sum(call, span).map(Some),
             None => Ok(None),
         }
@@ -105,7 +105,7 @@ impl<'a> Checker<'a> {
         &self,
         call: &ast::Call<'a>,
         interface: Interface,
-        stiff: bool,
+        solver: Solver,
         span: Span,
     ) -> Result<Expression> {
         let [function, state, time, times, rest @ ..] = &call.arguments[..] else {
@@ -142,7 +142,7 @@ impl<'a> Checker<'a> {
             && all_data(&arguments);
         let ode = Ode {
             function,
-            stiff,
+            solver,
             initial_state,
             initial_time,
             times,

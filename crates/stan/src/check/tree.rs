@@ -223,6 +223,15 @@ pub struct ReduceSum {
     pub shared: Vec<Expression>,
 }
 
+/// The kind of ODE solver that a program names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Solver {
+    RungeKutta,
+    Adams,
+    /// For stiff systems.
+    Bdf,
+}
+
 /// A call of an ODE solver, whose system is `function(time, state, arguments...)`.
 ///
 /// The state is a `vector` and the result an `array[] vector`, or for `integrate_ode_*` an `array[] real` and an
@@ -230,8 +239,7 @@ pub struct ReduceSum {
 #[derive(Clone, Debug)]
 pub struct Ode {
     pub function: FunctionId,
-    /// Whether the program asked for a solver of stiff systems.
-    pub stiff: bool,
+    pub solver: Solver,
     pub initial_state: Expression,
     pub initial_time: Expression,
     pub times: Expression,

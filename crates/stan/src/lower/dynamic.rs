@@ -1,28 +1,22 @@
 //! Statements whose course depends on parameters, such as a `while` that runs until something converges.
 //!
-//! Such a statement becomes one operation, which runs it on numbers at each evaluation. For the derivative it runs
-//! twice: on numbers, to learn which way each decision goes, and then on unknowns along that one path.
+//! Such a statement becomes one [operation](super::deferred), between the variables that it uses and those that it
+//! writes.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::AtomicUsize;
 
-use drawmill_model::{Expr, Halt, Operation, Scratch, Term, evaluate, gradient};
+use drawmill_model::{Expr, Halt, Term};
 
+use super::deferred::{Deferred, Forward};
 use super::effects::Effects;
-use super::item::{Item, known};
-use super::limits::MAX_STEPS_AT_A_POINT;
-use super::walk::{Node, walk};
-use super::{Evaluator, Settings, Unit};
+use super::item::Item;
+use super::{Evaluator, Unit};
 use crate::check::tree::{Slot, Statement, StatementKind};
-use crate::error::{Error, ErrorKind, Result};
-use crate::functions::{STATE_LEN, Stream, generator_in, state_of};
+use crate::error::{Error, Result};
+use crate::functions::{STATE_LEN, Stream};
 use crate::source::Span;
-use crate::value::{Element, Value};
-
-/// A wild step of warm-up may find a point at which a loop does not end, and so many such points are only rejected.
-const FORGIVEN_OVERRUNS: usize = 3;
-
-const FAILURE: &str = "it rejects or fails";
+use crate::value::Value;
 
 /// What becomes of each integer that is computed from reals.
 pub enum Decisions {
@@ -34,7 +28,7 @@ pub enum Decisions {
 /// Names a statement of a program that is kept alive. Its span would not do, since `real a, b;` is two statements.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct StatementId {
-    span: Span,
+    pub span: Span,
     address: usize,
 }
 
@@ -46,27 +40,6 @@ impl StatementId {
         }
     }
 }
-
-/// A statement with all that it needs but the values that depend on parameters.
-struct Deferred {
-    unit: Arc<Unit>,
-    statement: StatementId,
-    /// The variables that it uses. Each of their fields is an input, which is zero if the field is known. The last
-    /// input is the log density before it, or in the generated quantities the generator's state.
-    used: Vec<(Slot, Value)>,
-    /// The variables whose entries are the output, before what it adds to the log density and any next state.
-    written: Vec<Slot>,
-    is_generated: bool,
-    /// How often it has passed a limit.
-    overruns: AtomicUsize,
-    halt: Halt,
-}
-
-struct Forward(Arc<Deferred>);
-
-/// The gradient of a [`Forward`] in all its inputs, from those inputs, what it added to the log density, and the
-/// adjoint.
-struct Backward(Arc<Deferred>, Vec<bool>);
 
 impl<'p> Evaluator<'p> {
     /// An integer that `compute` gets from reals.
@@ -99,36 +72,8 @@ impl<'p> Evaluator<'p> {
             self.define(declaration.slot, Item::Uniform(unassigned));
             written.push(declaration.slot);
         }
-        let mut used: Vec<Slot> = effects
-            .writes
-            .iter()
-            .chain(effects.reads.keys())
-            .copied()
-            .collect();
-        used.sort_unstable();
-        used.dedup();
-        let used: Vec<(Slot, Value)> = used
-            .into_iter()
-            .map(|slot| (slot, self.global(slot).clone()))
-            .collect();
-
-        let mut inputs: Vec<Expr> = used
-            .iter()
-            .flat_map(|(_, value)| value.leaves())
-            .map(|leaf| match leaf.is_known() {
-                true => Expr::default(),
-                false => leaf.column(),
-            })
-            .collect();
-        let adds_to_target = effects
-            .calls
-            .iter()
-            .any(|&function| unit.tree.functions[function].name.ends_with("_lp"));
-        inputs.push(match &self.stream {
-            Some(Stream::Traced { state, .. }) => state.clone(),
-            _ if effects.reads_target || adds_to_target => self.target()?,
-            _ => Expr::default(),
-        });
+        let used = self.values_used(&effects);
+        let inputs = self.inputs(&used, &effects)?;
         let len = written
             .iter()
             .flat_map(|&slot| self.global(slot).leaves())
@@ -147,17 +92,7 @@ impl<'p> Evaluator<'p> {
         };
         let output = Expr::apply(Forward(Arc::new(deferred)), &inputs, len);
 
-        let mut start = 0;
-        for slot in written {
-            let value = self.global(slot).map_leaves(&mut |leaf| {
-                start += leaf.len();
-                Value::new(
-                    leaf.shape().clone(),
-                    output.slice(start - leaf.len()..start),
-                )
-            })?;
-            self.define(slot, Item::Uniform(value));
-        }
+        let start = self.take_results(&written, &output)?;
         if let Some(Stream::Traced { state, .. }) = &mut self.stream {
             *state = output.slice(start + 1..len);
         } else if unit.can_stop {
@@ -173,184 +108,57 @@ impl<'p> Evaluator<'p> {
         });
         Ok(())
     }
-}
 
-impl Deferred {
-    fn statement(&self) -> &Statement {
-        let mut found = None;
-        for statement in self
-            .unit
-            .tree
-            .transformed_parameters
+    /// Each variable that is read or written, with its present value.
+    fn values_used(&self, effects: &Effects) -> Vec<(Slot, Value)> {
+        let mut used: Vec<Slot> = effects
+            .writes
             .iter()
-            .chain(&self.unit.tree.model)
-            .chain(&self.unit.tree.generated_quantities)
-        {
-            if statement
-                .span
-                .range()
-                .contains(&self.statement.span.range().start)
-            {
-                walk(Node::Statement(statement), &mut |node| match node {
-                    Node::Statement(inner) if StatementId::of(inner) == self.statement => {
-                        found = found.or(Some(inner))
-                    }
-                    _ => {}
-                });
-            }
-        }
-        found.expect("the statement is one of this program")
+            .chain(effects.reads.keys())
+            .copied()
+            .collect();
+        used.sort_unstable();
+        used.dedup();
+        used.into_iter()
+            .map(|slot| (slot, self.global(slot).clone()))
+            .collect()
     }
 
-    /// The output, from one column for each input.
-    fn run(&self, inputs: &[Expr], decisions: &mut Decisions) -> Result<Expr> {
-        let mut evaluator = Evaluator::new(&self.unit, Settings::default());
-        evaluator.settings.lanes = matches!(decisions, Decisions::Free);
-        let mut inputs = inputs.iter().cloned();
-        for (slot, value) in &self.used {
-            let value = value.map_leaves(&mut |leaf| match inputs.next() {
-                Some(input) if !leaf.is_known() => Value::new(leaf.shape().clone(), input),
-                _ => Ok(leaf.clone()),
-            })?;
-            evaluator.define(*slot, Item::Uniform(value));
-        }
-        let last = inputs.next().unwrap_or_default();
-        if self.is_generated {
-            let generator = generator_in(known(&last)?).ok_or_else(Error::not_known)?;
-            evaluator.stream = Some(Stream::Live(generator));
-        } else {
-            (evaluator.target.1, evaluator.settings.max_steps) = (last, MAX_STEPS_AT_A_POINT);
-        }
-        evaluator.printed = Some(String::new());
-        std::mem::swap(&mut evaluator.decisions, decisions);
-        evaluator.execute(self.statement())?;
-        std::mem::swap(&mut evaluator.decisions, decisions);
-        let added = evaluator
-            .terms
+    /// The inputs that [`Deferred::used`] describes.
+    fn inputs(&mut self, used: &[(Slot, Value)], effects: &Effects) -> Result<Vec<Expr>> {
+        let mut inputs: Vec<Expr> = used
             .iter()
-            .map(|term| term.log_density.sum())
-            .sum();
-        let state = match &evaluator.stream {
-            Some(Stream::Live(generator)) => state_of(generator).into(),
-            _ => Expr::empty(),
-        };
-        Ok(Expr::concat(
-            self.written
-                .iter()
-                .map(|&slot| evaluator.global(slot).column())
-                .chain([added, state]),
-        ))
-    }
-
-    /// Halts the model if the statement keeps passing a limit, since each such point takes long.
-    fn note_failure(&self, error: Error) -> &'static str {
-        if error.kind() == ErrorKind::Limit
-            && (self.is_generated
-                || self.overruns.fetch_add(1, Ordering::Relaxed) >= FORGIVEN_OVERRUNS)
-        {
-            self.halt.raise(error.into_cause(&self.unit.source));
-        }
-        FAILURE
-    }
-}
-
-impl Operation for Forward {
-    fn name(&self) -> &str {
-        "the statement"
-    }
-
-    fn evaluate(
-        &self,
-        inputs: &[&[f64]],
-        output: &mut [f64],
-        _: &mut Scratch,
-    ) -> Result<(), &'static str> {
-        if self.0.halt.cause().is_some() {
-            return Err(FAILURE);
-        }
-        let inputs: Vec<Expr> = inputs.iter().map(|&input| input.into()).collect();
-        let result = self.0.run(&inputs, &mut Decisions::Free);
-        let result = result.map_err(|error| self.0.note_failure(error))?;
-        output.copy_from_slice(known(&result).map_err(|_| FAILURE)?);
-        Ok(())
-    }
-
-    fn pull_back(&self, inputs: &[Expr], output: &Expr, adjoint: &Expr) -> Vec<Expr> {
-        let leaves = self.0.used.iter().flat_map(|(slot, value)| {
-            let is_int = self.0.unit.tree.variables[*slot].ty == crate::check::tree::Type::INT;
-            value
-                .leaves()
-                .into_iter()
-                .map(move |leaf| is_int || leaf.shape().element == Element::Int)
+            .flat_map(|(_, value)| value.leaves())
+            .map(|leaf| match leaf.is_known() {
+                true => Expr::default(),
+                false => leaf.column(),
+            })
+            .collect();
+        let adds_to_target = effects
+            .calls
+            .iter()
+            .any(|&function| self.unit.tree.functions[function].name.ends_with("_lp"));
+        inputs.push(match &self.stream {
+            Some(Stream::Traced { state, .. }) => state.clone(),
+            _ if effects.reads_target || adds_to_target => self.target()?,
+            _ => Expr::default(),
         });
-        let is_int = leaves.chain([false]);
-        let wanted: Vec<bool> = inputs
-            .iter()
-            .zip(is_int)
-            .map(|(input, is_int)| !is_int && !input.is_constant())
-            .collect();
-        let len = inputs
-            .iter()
-            .zip(&wanted)
-            .filter(|(_, wanted)| **wanted)
-            .map(|(input, _)| input.len())
-            .sum();
-        let arguments = [inputs, &[output.at(output.len() - 1), adjoint.clone()]].concat();
-        let slopes = Expr::apply(Backward(self.0.clone(), wanted.clone()), &arguments, len);
-        let mut end = 0;
-        let share = |(input, wanted): (&Expr, bool)| {
-            if !wanted {
-                return Expr::default();
-            }
-            end += input.len();
-            slopes.slice(end - input.len()..end)
-        };
-        inputs.iter().zip(wanted).map(share).collect()
-    }
-}
-
-impl Operation for Backward {
-    fn name(&self) -> &str {
-        "the derivative of the statement"
+        Ok(inputs)
     }
 
-    fn evaluate(
-        &self,
-        inputs: &[&[f64]],
-        output: &mut [f64],
-        _: &mut Scratch,
-    ) -> Result<(), &'static str> {
-        let Self(deferred, wanted) = self;
-        let (inputs, &[added, adjoint]) = inputs.split_last_chunk().ok_or(FAILURE)?;
-        if added[0].is_nan() {
-            return Err(FAILURE);
+    /// Gives the `written` variables the first entries of `output`, and returns how many those are.
+    fn take_results(&mut self, written: &[Slot], output: &Expr) -> Result<usize> {
+        let mut start = 0;
+        for &slot in written {
+            let value = self.global(slot).map_leaves(&mut |leaf| {
+                start += leaf.len();
+                Value::new(
+                    leaf.shape().clone(),
+                    output.slice(start - leaf.len()..start),
+                )
+            })?;
+            self.define(slot, Item::Uniform(value));
         }
-        let mut columns: Vec<Expr> = inputs.iter().map(|&input| input.into()).collect();
-        let mut decisions = Decisions::Recorded(Vec::new());
-        deferred
-            .run(&columns, &mut decisions)
-            .map_err(|_| FAILURE)?;
-        let Decisions::Recorded(decisions) = decisions else {
-            return Err(FAILURE);
-        };
-
-        let wanted = || (0..inputs.len()).filter(|&input| wanted[input]);
-        wanted().for_each(|input| columns[input] = Expr::variable(inputs[input].len()));
-        let result = deferred
-            .run(&columns, &mut Decisions::Replayed(decisions.into_iter()))
-            .map_err(|_| FAILURE)?;
-        let unknowns: Vec<Expr> = wanted().map(|input| columns[input].clone()).collect();
-        let slopes = gradient(&Expr::from(adjoint).weight(result), &unknowns);
-        let bindings: Vec<(&Expr, &[f64])> = unknowns
-            .iter()
-            .zip(wanted().map(|input| inputs[input]))
-            .collect();
-        output.copy_from_slice(&evaluate(&slopes, &bindings).map_err(|_| FAILURE)?.concat());
-        Ok(())
-    }
-
-    fn pull_back(&self, inputs: &[Expr], _: &Expr, _: &Expr) -> Vec<Expr> {
-        let cause = "a statement whose course depends on parameters has no second derivative";
-        vec![Expr::invalid(drawmill_model::ExprError::Other(cause.into())); inputs.len()]
+        Ok(start)
     }
 }

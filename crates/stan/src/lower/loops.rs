@@ -1,12 +1,9 @@
 //! Loops: as lanes where that gives the same result, and else one iteration at a time.
 
-use std::sync::Arc;
-
 use drawmill_model::Expr;
 
 use super::Evaluator;
 use super::branch::{Exit, Flow};
-use super::classes::Classes;
 use super::effects::LoopPlan;
 use super::item::{Item, common, known, no_lane_form};
 use super::limits::allow_turn;
@@ -24,8 +21,6 @@ const AMPLE_LANES: usize = 32;
 const FEW_TRIPS: usize = 4;
 /// A recurrence shorter than this gains too little from columns beside it.
 const MIN_LOOKAHEAD: usize = 16;
-/// A loop is tried again for so many sizes that differ between its iterations.
-const MAX_REFINEMENTS: usize = 4;
 /// More lanes would take over 250 MB for each column.
 const MAX_LANES: usize = 1 << 25;
 /// Lanes that wait for the longest of their inner loops may cost this many times their work.
@@ -36,13 +31,13 @@ const MAX_TRACED_TRIALS: usize = 32;
 /// A `for` loop with its bounds evaluated.
 #[derive(Clone)]
 pub struct Loop<'p> {
-    span: Span,
+    pub span: Span,
     pub variable: Slot,
-    body: &'p Statement,
+    pub body: &'p Statement,
     /// The depth of the scope around it, over whose lanes the columns run.
     depth: usize,
     pub first: Expr,
-    trips: Expr,
+    pub trips: Expr,
     elements: Option<Elements>,
 }
 
@@ -238,12 +233,12 @@ impl<'p> Evaluator<'p> {
         }
     }
 
-    fn plan(&self, span: Span) -> &'p LoopPlan {
+    pub(super) fn plan(&self, span: Span) -> &'p LoopPlan {
         &self.unit.plans[&span]
     }
 
     #[inline]
-    fn bind_counter(&mut self, this_loop: &Loop<'p>, counter: Expr) -> Result<()> {
+    pub(super) fn bind_counter(&mut self, this_loop: &Loop<'p>, counter: Expr) -> Result<()> {
         let subscript = |counter| {
             [Subscript {
                 kind: SubscriptKind::Single(counter),
@@ -267,98 +262,14 @@ impl<'p> Evaluator<'p> {
         self.define(self.base + this_loop.variable, item);
         Ok(())
     }
-
-    /// Runs all iterations at once, or else changes nothing and returns false.
-    fn try_lanes(&mut self, this_loop: &Loop<'p>) -> Result<bool> {
-        // A loop that fails inside another's lanes may yet succeed on its own.
-        let (plan, attempt) = (
-            self.plan(this_loop.span),
-            (this_loop.span, self.enclosing_loop),
-        );
-        if plan.breaks || plan.returns || self.failed_attempts.contains(&attempt) {
-            return Ok(false);
-        }
-        let mut classes = Classes::default();
-        for _ in 0..=MAX_REFINEMENTS {
-            self.uneven_sizes.clear();
-            if self
-                .in_all_iterations(this_loop, plan, |this| {
-                    this.execute_in_classes(this_loop.body, &classes)
-                })?
-                .is_some()
-            {
-                return Ok(true);
-            }
-            let sizes = std::mem::take(&mut self.uneven_sizes);
-            if sizes.is_empty() || !classes.refine(&sizes, this_loop.total(self.scope().count)?) {
-                break;
-            }
-        }
-        self.failed_attempts.insert(attempt);
-        Ok(false)
-    }
-
-    /// Runs `body` with a lane for each iteration. If that fails it is undone, and gives `None`.
-    pub(super) fn in_all_iterations<T>(
-        &mut self,
-        this_loop: &Loop<'p>,
-        plan: &LoopPlan,
-        body: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<Option<T>> {
-        let total = this_loop.total(self.scope().count)?;
-        let Ok(watch) = self.watch(plan, total) else {
-            return Ok(None);
-        };
-        self.spend(total)?;
-        let (parents, counter) = this_loop.lanes(self.scope().count, total)?;
-        let (terms, checks, stream) = (self.terms.len(), self.checks.len(), self.stream.clone());
-        let enclosing_loop = std::mem::replace(&mut self.enclosing_loop, this_loop.span);
-        self.scopes.push(self.expansion(Arc::new(parents), watch));
-        let outcome = self.privatize(plan).and_then(|originals| {
-            self.bind_counter(this_loop, counter)?;
-            let result = body(self)?;
-            originals
-                .into_iter()
-                .try_for_each(|(address, original)| self.publish(address, original))?;
-            Ok(Some(result))
-        });
-        let watch = self.scopes.pop().and_then(|scope| scope.watch);
-        self.enclosing_loop = enclosing_loop;
-        if outcome.is_ok() {
-            return outcome;
-        }
-        watch.into_iter().for_each(|watch| self.roll_back(*watch));
-        if self.blamed.is_some_and(|depth| depth <= self.depth()) {
-            return outcome;
-        }
-        self.terms.truncate(terms);
-        self.checks.truncate(checks);
-        (self.stream, self.blamed) = (stream, None);
-        Ok(None)
-    }
 }
 
 impl Loop<'_> {
     /// The number of iterations in all of `count` lanes.
-    fn total(&self, count: usize) -> Result<usize> {
+    pub(super) fn total(&self, count: usize) -> Result<usize> {
         Ok(match known(&self.trips)? {
             &[trips] => trips as usize * count,
             trips => trips.iter().map(|&trips| trips as usize).sum(),
         })
-    }
-
-    /// For each iteration in each of `count` lanes, that lane and the counter.
-    fn lanes(&self, count: usize, total: usize) -> Result<(Vec<usize>, Expr)> {
-        let (firsts, trips) = (known(&self.first)?, known(&self.trips)?);
-        let (mut parents, mut counters) = (Vec::with_capacity(total), Vec::with_capacity(total));
-        for lane in 0..count {
-            let (first, trips) = (
-                firsts[lane.min(firsts.len() - 1)],
-                trips[lane.min(trips.len() - 1)] as usize,
-            );
-            parents.resize(parents.len() + trips, lane);
-            counters.extend((0..trips).map(|step| first + step as f64));
-        }
-        Ok((parents, counters.into()))
     }
 }

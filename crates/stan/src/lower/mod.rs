@@ -3,7 +3,7 @@
 //! Integers are known, and reals are [`Expr`]s, which fold when they are constant. So one evaluator runs the
 //! transformed data, and builds the graphs of the model and of the generated quantities (`trace`).
 //!
-//! A loop runs once for all its iterations where it can, each iteration being one *lane* of every column (`loops`,
+//! A loop runs once for all its iterations where it can, each iteration being one *lane* of every column (`lanes`,
 //! `dependence`, `classes`). In a recurrence, whatever stands outside the chain still does (`lookahead`). A condition
 //! on data splits the lanes, and one on parameters runs both sides under a *mask* (`branch`). A statement whose very
 //! course depends on parameters runs anew at each evaluation (`dynamic`).
@@ -19,6 +19,7 @@ mod classes;
 mod constraint;
 mod data;
 mod declare;
+mod deferred;
 mod dependence;
 mod distribution;
 mod dynamic;
@@ -26,6 +27,7 @@ mod effects;
 mod expression;
 mod generate;
 mod item;
+mod lanes;
 mod limits;
 mod lookahead;
 mod loops;
@@ -36,6 +38,7 @@ mod ode;
 mod operators;
 mod outputs;
 mod prepare;
+mod privacy;
 mod read;
 mod replay;
 mod report;
@@ -43,6 +46,7 @@ mod roles;
 mod scope;
 mod selection;
 mod statement;
+mod store;
 mod summaries;
 mod term;
 #[cfg(test)]
@@ -69,13 +73,13 @@ use crate::value::Value;
 
 use call::ActiveCall;
 use checks::Check;
-use dependence::Privacy;
 use dynamic::Decisions;
 use effects::LoopPlan;
 use item::Item;
 use limits::Budget;
 use lookahead::Lookahead;
 use observe::Observer;
+use privacy::Privacy;
 use roles::Roles;
 use scope::Scope;
 use summaries::Summaries;
@@ -227,7 +231,6 @@ impl<'p> Evaluator<'p> {
             failed_attempts: FxHashSet::default(),
             blamed: None,
             uneven_sizes: Vec::new(),
-
             lookahead: None,
         }
     }

@@ -6,7 +6,7 @@ use super::Evaluator;
 use super::dynamic::Decisions;
 use super::expression::Items;
 use super::item::{Item, known};
-use crate::check::tree::{Callee, Expression, Ode};
+use crate::check::tree::{Callee, Expression, Ode, Solver};
 use crate::error::{Error, ErrorKind, Result};
 use crate::source::Span;
 use crate::value::Value;
@@ -16,7 +16,6 @@ const RUNGE_KUTTA_CONTROLS: [f64; 3] = [1e-6, 1e-6, 1e6];
 const MULTISTEP_CONTROLS: [f64; 3] = [1e-10, 1e-10, 1e8];
 /// The least work of compiling and solving a system, in entries of arithmetic.
 const SOLVER_COST: usize = 50_000;
-const ADAMS: [&str; 2] = ["ode_adams", "integrate_ode_adams"];
 
 impl<'p> Evaluator<'p> {
     pub(super) fn solve_ode(&mut self, span: Span, ode: &'p Ode) -> Result<Item> {
@@ -43,31 +42,7 @@ impl<'p> Evaluator<'p> {
             ode,
             leading.into_iter().chain(arguments.iter().cloned()),
         )?;
-        let mut system = System::from_slope(&time, &state, &slope);
-        if ode.stiff {
-            system = system.stiff();
-        }
-        if self.is_tracing() {
-            system = system.without_gradient();
-        }
-        let [relative, absolute, steps] = match &ode.controls {
-            Some([relative, absolute, steps]) => [
-                self.control(relative)?,
-                self.control(absolute)?,
-                self.control(steps)?,
-            ],
-            None if ode.stiff
-                || ADAMS
-                    .iter()
-                    .any(|name| self.unit.source.snippet(span).starts_with(name)) =>
-            {
-                MULTISTEP_CONTROLS
-            }
-            None => RUNGE_KUTTA_CONTROLS,
-        };
-        let system = system
-            .tolerances(relative, absolute)
-            .max_steps(steps as usize);
+        let system = self.configured(System::from_slope(&time, &state, &slope), ode)?;
         let solution = system.solve(
             initial_state.column(),
             initial_time.column(),
@@ -78,6 +53,28 @@ impl<'p> Evaluator<'p> {
         let solution = Item::Uniform(Value::new(shape, solution.into_entries())?);
         self.check(span, &solution);
         Ok(solution)
+    }
+
+    /// `system` with the method and the controls that the program asks for.
+    fn configured(&mut self, mut system: System, ode: &'p Ode) -> Result<System> {
+        if ode.solver == Solver::Bdf {
+            system = system.stiff();
+        }
+        if self.is_tracing() {
+            system = system.without_gradient();
+        }
+        let [relative, absolute, steps] = match (&ode.controls, ode.solver) {
+            (Some([relative, absolute, steps]), _) => [
+                self.control(relative)?,
+                self.control(absolute)?,
+                self.control(steps)?,
+            ],
+            (None, Solver::Adams | Solver::Bdf) => MULTISTEP_CONTROLS,
+            (None, Solver::RungeKutta) => RUNGE_KUTTA_CONTROLS,
+        };
+        Ok(system
+            .tolerances(relative, absolute)
+            .max_steps(steps as usize))
     }
 
     /// The system's derivative. Where the function rejects it is not finite, which stops the solver.

@@ -76,6 +76,32 @@ impl Evaluator<'_> {
             )
             .help("write a loop with one statement for each outcome"));
         }
+        let log_mass = self.log_mass(span, &arguments, truncation, [&lower, &upper])?;
+        let outside = |entry: Expr| {
+            lower
+                .iter()
+                .map(|lower| entry.lt(lower))
+                .chain(upper.iter().map(|upper| entry.gt(upper)))
+                .sum::<Expr>()
+        };
+        let outside = match outcome {
+            Item::Uniform(value) if !self.in_lanes() => outside(value.column()).sum(),
+            _ => outcome.entries().map(outside).sum(),
+        };
+        Ok(outside.select(
+            f64::NEG_INFINITY,
+            log_density - Expr::from(outcome.len()).weight(log_mass),
+        ))
+    }
+
+    /// The log probability that a user's distribution gives to the values between the bounds.
+    fn log_mass(
+        &mut self,
+        span: Span,
+        arguments: &Items,
+        truncation: &Truncation,
+        [lower, upper]: [&Option<Expr>; 2],
+    ) -> Result<Expr> {
         let is_discrete = truncation
             .lower
             .iter()
@@ -102,24 +128,9 @@ impl Evaluator<'_> {
             .as_ref()
             .map(|lower| tail(lower - is_discrete))
             .transpose()?;
-        let log_mass = match (below, upper.clone().map(&mut tail).transpose()?) {
+        Ok(match (below, upper.clone().map(&mut tail).transpose()?) {
             (Some(below), Some(up_to)) => up_to.ln_sub_exp(below),
             (below, up_to) => below.or(up_to).unwrap_or_default(),
-        };
-        let outside = |entry: Expr| {
-            lower
-                .iter()
-                .map(|lower| entry.lt(lower))
-                .chain(upper.iter().map(|upper| entry.gt(upper)))
-                .sum::<Expr>()
-        };
-        let outside = match outcome {
-            Item::Uniform(value) if !self.in_lanes() => outside(value.column()).sum(),
-            _ => outcome.entries().map(outside).sum(),
-        };
-        Ok(outside.select(
-            f64::NEG_INFINITY,
-            log_density - Expr::from(outcome.len()).weight(log_mass),
-        ))
+        })
     }
 }
