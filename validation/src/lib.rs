@@ -32,6 +32,7 @@ mod report;
 mod suite;
 mod targets;
 mod text;
+mod wording;
 
 pub use depth::Depth;
 pub use power::Power;

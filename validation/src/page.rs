@@ -6,7 +6,7 @@ use drawmill_report::{ErrorBand, Estimate, Histogram, Html, estimates_table, pag
 
 use crate::kernels::DEFAULT;
 use crate::marginal::Marginal;
-use crate::text::{MAX_FAILURES, failures, faults, two_digits};
+use crate::wording::{MAX_FAILURES, failures, faults, two_digits};
 use crate::{Check, Comparison, Layer, Reading, Report};
 
 const PROVES: &str = "That on the posteriors below, whose answers are known without sampling, no \

@@ -6,7 +6,7 @@ use drawmill::exact::{Law, Normal};
 use serde::Serialize;
 
 use crate::Reading;
-use crate::text::two_digits;
+use crate::wording::two_digits;
 
 /// Power is stated as the error that is missed this rarely.
 pub(crate) const MISS_RATE: f64 = 0.01;

@@ -21,7 +21,7 @@ use crate::moments::variance;
 use crate::power::detectable;
 use crate::replicate::replicate;
 use crate::report::Findings;
-use crate::text::two_digits;
+use crate::wording::two_digits;
 use crate::{Comparison, Failure};
 
 /// Every analysis, with its cases.
