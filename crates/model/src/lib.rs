@@ -27,7 +27,9 @@ pub use graph::{
 };
 pub use hierarchy::{Ascend, Hierarchy, HierarchyMap, MappedDensity};
 pub use matrix::{Eigen, GpKernel, Matrix, Qr};
-pub use model::{Caveat, Claims, Observation, Observe, Outcome, indexed};
+pub use model::{
+    Caveat, Claims, FindDensities, Observation, Observe, Outcome, PriorMarks, indexed,
+};
 pub use model::{
     Constrainer, Derived, Explain, Generate, Halt, Itemize, Layout, Ledger, Model, ModelDensity,
     ModelError, Observed, Parameter, Parts, Pointwise, Role, Split, Statement, Term, TermKind,

@@ -12,8 +12,8 @@ mod training;
 use std::fmt;
 
 use drawmill_diagnostics::text::{Precision, indented};
-use drawmill_diagnostics::{Estimate, Problem, Verdict};
-use drawmill_model::{Caveat, LogDensity, Model};
+use drawmill_diagnostics::{Estimate, Verdict};
+use drawmill_model::{LogDensity, Model};
 use serde::Serialize;
 
 pub(crate) use bridge::{Integral, model_integral};
@@ -28,9 +28,6 @@ use outcomes::Outcomes;
 
 /// The error in a log evidence that is aimed at, so that a Bayes factor is good to about 1%.
 pub(crate) const USUAL_ERROR: f64 = 0.005;
-
-/// A prior whose log integral is this near 0, beyond its Monte Carlo error, was normalised as written.
-const NORMALISED: f64 = 1e-5;
 
 /// A model's marginal likelihood: the density of the data, averaged over the prior.
 #[derive(Clone, Debug, Serialize)]
@@ -147,32 +144,19 @@ impl Evidence {
     ) -> Result<Self, Error> {
         let likelihood = model.split()?.likelihood;
         caveats::check_prior(model)?;
-        caveats::check_constants(model)?;
         let prior = log_mass(model, seed)?;
+        let Verdict {
+            problems, notes, ..
+        } = caveats::judge_constant(model, prior.log)?;
         let whole = match model.dimension() {
             // NaN rejects as negative infinity does.
             0 => exact(model.density().log_density(&[]).max(f64::NEG_INFINITY)).into(),
             _ => integrate()?,
         };
         model.check_running()?;
-        let is_rescaled = prior.log.estimate.abs() > NORMALISED + 5.0 * prior.log.mcse;
         let mut evidence = Self::of(whole, prior, Outcomes::of(&likelihood));
-        if likelihood.is_empty() && is_rescaled && !caveats::is_plain(model) {
-            evidence.verdict.problems.push(Problem::other(
-                "No statement is a density of data, so all were taken for the prior and normalised, \
-                 which makes the log evidence 0 whatever they say."
-                    ,
-                "State the likelihood as `y ~ name(...)` or `target += name_lpdf(y | ...)`.",
-            ));
-        }
-        let cancelled = |label| {
-            Problem::other(
-                format!("The constant in {label} was taken for the prior's, and cancels."),
-                "If it is the likelihood's, add it in the statement of that density.",
-            )
-        };
-        let constants = caveats::priors_with(model, Caveat::Constant);
-        evidence.verdict.notes.extend(constants.map(cancelled));
+        evidence.verdict.problems.extend(problems);
+        evidence.verdict.notes = notes;
         Ok(evidence)
     }
 

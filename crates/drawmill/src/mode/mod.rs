@@ -191,7 +191,9 @@ impl Objective {
         let counts = |term: &&Term| match term.kind {
             TermKind::Guard => true,
             TermKind::Jacobian => false,
-            TermKind::Density => self == Self::Posterior || term.role == Role::Likelihood,
+            TermKind::Density | TermKind::Truncation => {
+                self == Self::Posterior || term.role == Role::Likelihood
+            }
         };
         let terms = model.parts().terms.iter().filter(counts);
         Ok(terms.map(|term| term.log_density.sum()).sum())

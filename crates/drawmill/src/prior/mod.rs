@@ -13,7 +13,7 @@ use crate::provenance::Purpose;
 use crate::sampling::empty_posterior;
 use crate::simulator::chain_of;
 use crate::{Error, Posterior, sample};
-pub(crate) use integral::log_mass;
+pub(crate) use integral::{log_mass, masses};
 use plan::Plan;
 
 /// As many as a run has by default, so that the same diagnostics and errors serve.
@@ -127,7 +127,7 @@ pub(crate) fn draw(
     generator: &mut Generator,
 ) -> Result<Drawn, Error> {
     caveats::check_prior(model)?;
-    let independent = Plan::new(model, &model.split()?.prior).and_then(|plan| {
+    let independent = Plan::new(model, &model.prior_terms()?).and_then(|plan| {
         let chain = |_| ancestral::positions(model, &plan, draws, generator);
         (0..CHAINS).map(chain).collect()
     });

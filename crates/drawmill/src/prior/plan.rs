@@ -105,6 +105,17 @@ pub(crate) fn locate(
     variates.iter().map(part).collect()
 }
 
+/// The same for each term, and `None` for one that is no statement.
+pub(crate) fn locate_terms(
+    parameters: &[Parameter],
+    terms: &[&Term],
+) -> Vec<Option<(usize, Vec<usize>)>> {
+    let stated = terms.iter().filter_map(|term| term.statement.as_ref());
+    let mut located = locate(parameters, &stated.collect::<Vec<_>>()).into_iter();
+    let part = |term: &&Term| term.statement.as_ref().and_then(|_| located.next()?);
+    terms.iter().map(part).collect()
+}
+
 /// Whether the set has volume among all lists of its length, unlike that of the simplexes.
 fn fills_space(constraint: &Constraint) -> bool {
     constraint.rank() == 0

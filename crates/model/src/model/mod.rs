@@ -10,6 +10,7 @@ mod observation;
 mod parameter;
 mod parts;
 mod pointwise;
+mod prior_marks;
 mod split;
 mod unconstrain;
 
@@ -26,9 +27,11 @@ pub use layout::{Layout, indexed};
 pub use observation::{Claims, Observation, Observe, Outcome};
 pub use parameter::Parameter;
 pub use parts::{
-    Caveat, Derived, Explain, Generate, Itemize, Parts, Role, Statement, Term, TermKind,
+    Caveat, Derived, Explain, FindDensities, Generate, Itemize, Parts, Role, Statement, Term,
+    TermKind,
 };
 pub use pointwise::{Ledger, Observed, Pointwise};
+pub use prior_marks::PriorMarks;
 pub use split::Split;
 
 use crate::{Executor, Expr, ExprError, Program, optimize, value_and_gradient};
@@ -47,6 +50,7 @@ struct Inner {
     without_gradient: OnceLock<Arc<Program>>,
     draw: Arc<Program>,
     is_linear: OnceLock<bool>,
+    prior_terms: OnceLock<Result<Vec<Term>, ModelError>>,
 }
 
 impl Model {
@@ -89,6 +93,7 @@ impl Model {
             without_gradient,
             draw,
             is_linear: OnceLock::new(),
+            prior_terms: OnceLock::new(),
         })))
     }
 

@@ -24,6 +24,8 @@ pub struct Parts {
     pub pointwise: Option<Itemize>,
     /// Its way to find what each statement about data is of, which also runs only on demand.
     pub observations: Option<Observe>,
+    /// Its way to take the prior's sums apart into their densities, likewise on demand.
+    pub prior_densities: Option<FindDensities>,
     /// What the front end saw that may make the prior other than it seems.
     pub caveats: Vec<(Caveat, Arc<str>)>,
 }
@@ -46,18 +48,23 @@ impl Parts {
 /// Why a part of the prior may belong to the likelihood. It comes with the label of that part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Caveat {
-    /// A declaration has a bound that is computed from an outcome.
+    /// A declaration or a prior has a bound that is computed from an outcome.
     ObservedBound,
+    /// A declaration constrains a value that is computed from an outcome.
+    ObservedValue,
     /// A density of parameters has data among its arguments.
     DataArgument,
     /// A statement adds a constant that is no truncation term.
     Constant,
-    /// It does so in a model that transforms an outcome, and so may be that Jacobian.
+    /// It does so from data or in a model that transforms an outcome, and so may be that Jacobian.
     PossibleJacobian,
 }
 
 /// Gives the log likelihood of each observation, or why that cannot be had.
 pub type Itemize = Box<dyn Fn() -> Result<Pointwise, ModelError> + Send + Sync>;
+
+/// Gives the prior's terms but for its guards, with each density that they add up as a term.
+pub type FindDensities = Box<dyn Fn() -> Result<Vec<Term>, ModelError> + Send + Sync>;
 
 /// Why there is no density where the parameters have these values, each in storage order.
 pub type Explain = Box<dyn Fn(&[Vec<f64>]) -> Option<String> + Send + Sync>;
@@ -93,6 +100,10 @@ pub enum TermKind {
     Density,
     /// It is declared to be the log Jacobian of a change of variables.
     Jacobian,
+    /// It is a tail probability that normalises a density. Only [`Model::prior_terms`] tells these apart.
+    ///
+    /// [`Model::prior_terms`]: super::Model::prior_terms
+    Truncation,
     /// It is zero, except where it rejects the point.
     Guard,
 }

@@ -1,6 +1,6 @@
 //! A model's terms, parted into the prior and the likelihood.
 
-use super::{Model, ModelError, Role, Term, total};
+use super::{Model, ModelError, Role, Term, TermKind, total};
 use crate::Expr;
 
 /// The terms of a model by their roles, each list in the model's order.
@@ -55,12 +55,31 @@ impl Model {
         Split::new(&self.parts().terms)
     }
 
+    /// The terms of the prior, with a sum of densities, such as brms's `lprior`, as a term for each.
+    ///
+    /// # Errors
+    ///
+    /// As for [`split`](Self::split).
+    pub fn prior_terms(&self) -> Result<Vec<&Term>, ModelError> {
+        let mut terms = self.split()?.prior;
+        let is_guard = |term: &&Term| term.kind == TermKind::Guard;
+        let is_plain = |term: &&Term| is_guard(term) || term.statement.is_some();
+        if let Some(find) = &self.parts().prior_densities
+            && !terms.iter().all(is_plain)
+        {
+            let densities = self.0.prior_terms.get_or_init(find);
+            terms.retain(is_guard);
+            terms.extend(densities.as_ref().map_err(Clone::clone)?);
+        }
+        Ok(terms)
+    }
+
     /// The model without its likelihood. Its density need not be normalised, or even proper.
     ///
     /// # Errors
     ///
     /// As for [`split`](Self::split).
     pub fn prior(&self) -> Result<Self, ModelError> {
-        self.with_terms(self.split()?.prior.into_iter().cloned().collect())
+        self.with_terms(self.prior_terms()?.into_iter().cloned().collect())
     }
 }

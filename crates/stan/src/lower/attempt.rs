@@ -41,6 +41,7 @@ pub(super) fn lower<'p>(
         (evaluator.stream, evaluator.budget) = (start.stream.clone(), budget);
         evaluator.summaries = start.summaries.clone();
         evaluator.printed = Some(String::new());
+        evaluator.prior_marks = start.prior_marks.as_ref().map(|_| Box::default());
         if observes {
             evaluator.start_observing()?;
         }
@@ -63,7 +64,10 @@ pub(super) fn lower<'p>(
                 }
             }
             outcome => {
-                let printed = evaluator.printed.take().filter(|_| !observes);
+                let printed = evaluator
+                    .printed
+                    .take()
+                    .filter(|_| !observes && start.prior_marks.is_none());
                 report::send(&printed.unwrap_or_default());
                 return outcome.map(|()| evaluator);
             }

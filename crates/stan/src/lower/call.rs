@@ -25,6 +25,9 @@ impl<'p> Evaluator<'p> {
         if let Callee::Builtin(builtin) = call.callee {
             return self.call_builtin(builtin, &call.arguments, expression);
         }
+        if self.prior_marks.is_some() {
+            return self.marked_call(expression.span, call);
+        }
         let arguments = self.evaluate_all(&call.arguments)?;
         match self.observer {
             None => self.apply(expression.span, call.callee, arguments),

@@ -5,7 +5,7 @@
 //! comparison, become terms of their own. In most models none is left.
 
 use drawmill_model::distributions::Family;
-use drawmill_model::{Constraint, Domain, Expr, Role, Term, TermKind, shows_in};
+use drawmill_model::{Constraint, Domain, Expr, Term, TermKind, shows_in};
 
 use super::Evaluator;
 use super::distribution::Columns;
@@ -177,7 +177,7 @@ impl Evaluator<'_> {
                     label: label.into(),
                     log_density,
                     statement: None,
-                    role: Role::Prior,
+                    role: self.role_of_failure(alike[0].span),
                     kind: TermKind::Guard,
                 });
             }

@@ -39,6 +39,7 @@ mod operators;
 mod outputs;
 mod prepare;
 mod privacy;
+mod prior_densities;
 mod read;
 mod replay;
 mod report;
@@ -60,7 +61,7 @@ mod write;
 
 use std::sync::Arc;
 
-use drawmill_model::{Expr, Term};
+use drawmill_model::{Expr, PriorMarks, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use new_data::NewData;
@@ -182,6 +183,8 @@ struct Evaluator<'p> {
     rejection: Option<Span>,
     /// Present in the run that parts the likelihood by observation.
     observer: Option<Box<Observer>>,
+    /// Present in the run that parts the prior by density.
+    prior_marks: Option<Box<PriorMarks>>,
     /// Present in a run for new data, and in the run on the original data that precedes it.
     summaries: Option<Summaries>,
     checks: Vec<Check>,
@@ -220,6 +223,7 @@ impl<'p> Evaluator<'p> {
             target: Default::default(),
             rejection: None,
             observer: None,
+            prior_marks: None,
             summaries: None,
             labels: FxHashMap::default(),
             checks: Vec::new(),

@@ -64,6 +64,7 @@ pub fn prepare(
     parts.explain = Some(replay.clone().explainer());
     parts.pointwise = Some(replay.clone().observer(|it| it.finish_observing()));
     parts.observations = Some(replay.clone().observer(|it| it.observations()));
+    parts.prior_densities = Some(replay.clone().prior_densities());
 
     let checks = std::mem::take(&mut evaluator.checks);
     let mut evaluator = attempt::lower(unit, &evaluator, &parts.halt, false)?;

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use drawmill_model::{
-    Explain, Expr, Halt, ModelError, Operation, Parameter, Role, Scratch, Term, TermKind,
+    Explain, Expr, ExprError, FindDensities, Halt, ModelError, Operation, Parameter, Role, Scratch,
+    Term, TermKind,
 };
 
 use super::item::Item;
@@ -43,18 +44,37 @@ impl Replay {
         }
     }
 
+    /// An evaluator that is ready to record the model again.
+    fn start(&self) -> Evaluator<'_> {
+        Evaluator {
+            target: self.target.clone(),
+            summaries: self.summaries.clone(),
+            ..self.evaluator()
+        }
+    }
+
+    /// Takes the prior's sums apart, when asked.
+    pub fn prior_densities(self: Arc<Self>) -> FindDensities {
+        Box::new(move || {
+            let mut start = self.start();
+            start.prior_marks = Some(Box::default());
+            match attempt::lower(&self.unit, &start, &self.halt, false) {
+                Ok(mut end) => Ok(end.prior_densities()),
+                Err(error) => Err(ModelError::Statement {
+                    place: "the prior".into(),
+                    cause: ExprError::Other(error.in_one_line(&self.unit.source)),
+                }),
+            }
+        })
+    }
+
     /// Notes what each density is of, when asked, and gives what `finish` makes of that.
     pub fn observer<T: 'static>(
         self: Arc<Self>,
         finish: fn(&Evaluator) -> Result<T, ModelError>,
     ) -> Box<dyn Fn() -> Result<T, ModelError> + Send + Sync> {
         Box::new(move || {
-            let start = Evaluator {
-                target: self.target.clone(),
-                summaries: self.summaries.clone(),
-                ..self.evaluator()
-            };
-            let end = attempt::lower(&self.unit, &start, &self.halt, true);
+            let end = attempt::lower(&self.unit, &self.start(), &self.halt, true);
             finish(
                 &end.map_err(|error| {
                     ModelError::NotPointwise(error.in_one_line(&self.unit.source))

@@ -181,15 +181,23 @@ impl<'p> Evaluator<'p> {
     /// Makes the density zero wherever the mask holds.
     pub(super) fn reject_masked(&mut self, label: Arc<str>) {
         let mask = self.scope().mask.clone().unwrap_or(1.0.into());
-        // No draw was rejected, so a rejection adds nothing to the log likelihood of any observation.
-        let rejection = self.rejection.take().filter(|_| self.observer.is_none());
+        let rejection = self.rejection.take();
         self.terms.push(Term {
             label,
             log_density: mask.select(f64::NEG_INFINITY, 0.0),
             statement: None,
-            role: rejection.map_or(Role::Prior, |span| self.unit.roles.of_rejection(span)),
+            role: rejection.map_or(Role::Prior, |span| self.role_of_failure(span)),
             kind: TermKind::Guard,
         });
+    }
+
+    /// The role of the zero density that the `reject` or the call at `span` gives where it fails.
+    pub(super) fn role_of_failure(&self, span: Span) -> Role {
+        match self.observer {
+            // No draw was rejected, so a failure adds nothing to the log likelihood of any observation.
+            Some(_) => Role::Prior,
+            None => self.unit.roles.of_failure(span),
+        }
     }
 
     /// What messages call the statement at `span`.

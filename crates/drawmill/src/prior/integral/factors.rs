@@ -8,7 +8,7 @@ use drawmill_model::{
 };
 
 use super::masses;
-use crate::prior::plan::{is_reused, locate};
+use crate::prior::plan::{is_reused, locate_terms};
 use crate::restriction::{ANYWHERE, map_bounds, rows_of};
 
 /// Guards see free coordinates no larger than this, where a bounded value is within 1e-43 of its
@@ -63,11 +63,9 @@ impl<'a> Factors<'a> {
             loose: Vec::new(),
             guards: Vec::new(),
         };
-        let stated = terms.iter().filter_map(|term| term.statement.as_ref());
-        let mut located = locate(parameters, &stated.collect::<Vec<_>>()).into_iter();
         let mut pieces: Vec<Vec<Piece>> = parameters.iter().map(|_| Vec::new()).collect();
-        for &term in terms {
-            match (term.statement.as_ref()).and_then(|it| Some((it, located.next()??))) {
+        for (&term, located) in terms.iter().zip(locate_terms(parameters, terms)) {
+            match term.statement.as_ref().zip(located) {
                 Some((statement, (index, places))) if !is_reused(statement) => {
                     pieces[index].push(Piece {
                         term,

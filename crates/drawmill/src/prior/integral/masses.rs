@@ -32,7 +32,7 @@ pub(super) fn is_linear(parameter: &Parameter, place: usize) -> bool {
 }
 
 /// The mass in each row of a statement about the `places` of a parameter with bounds or none.
-pub(super) fn of_rows(
+pub(crate) fn of_rows(
     statement: &Statement,
     parameter: &Parameter,
     places: &[usize],

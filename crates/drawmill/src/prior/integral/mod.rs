@@ -6,7 +6,7 @@
 
 mod factors;
 mod lines;
-mod masses;
+pub(crate) mod masses;
 mod peel;
 mod quadrature;
 mod sampled;
@@ -28,7 +28,7 @@ use peel::{Coordinate, peel};
 /// The prior is improper, or cannot be told from the likelihood.
 pub(crate) fn log_mass(model: &Model, seed: u64) -> Result<Integral, Error> {
     let parameters = &model.parts().parameters;
-    let factors = Factors::new(parameters, &model.split()?.prior);
+    let factors = Factors::new(parameters, &model.prior_terms()?);
     let peeled = peel(&factors)?;
     if !peeled.flat.is_empty() {
         let cause = "is improper: no statement gives it a prior, and a flat one on an unbounded set \

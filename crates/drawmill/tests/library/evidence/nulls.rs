@@ -70,12 +70,72 @@ fn a_list_for_a_matrix_goes_row_by_row() {
 
 #[test]
 fn the_held_entry_tells_nothing_of_its_hyperparameter() {
-    let model = program(
-        "real m; vector[3] b;",
-        "m ~ normal(0, 2); b ~ normal(m, 1); y ~ normal(b, 1);",
-    );
     let exact = pooled(&[Y[0] - 9.0], &[1.0], 0.0) + pooled(&Y[1..], &[2f64.sqrt(); 2], 2.0);
-    assert_right(&null(&model, "b[1]=9"), exact);
+    for prior in [
+        "m ~ normal(0, 2); b ~ normal(m, 1);",
+        "target += normal_lpdf(m | 0, 2) + normal_lpdf(b | m, 1);",
+        "real lprior = normal_lpdf(m | 0, 2); lprior += normal_lpdf(b | m, 1); target += lprior;",
+        "real lprior = normal_lpdf(m | 0, 2);
+         for (k in 1:3) lprior += normal_lpdf(b[k] | m, 1); target += lprior;",
+        "m ~ normal(0, 2); b ~ multi_normal(rep_vector(m, 3), identity_matrix(3));",
+    ] {
+        let model = program(
+            "real m; vector[3] b;",
+            &format!("{prior} y ~ normal(b, 1);"),
+        );
+        assert_right(&null(&model, "b[1]=9"), exact);
+    }
+}
+
+#[test]
+fn a_truncation_term_goes_with_the_density_that_it_normalises() {
+    for prior in [
+        "b ~ normal(m, 1) T[0, ];",
+        "target += normal_lpdf(b | m, 1) - normal_lccdf(0 | m, 1);",
+        "b ~ normal(m, 1); target += -normal_lccdf(0 | m, 1);",
+    ] {
+        let statements = format!("m ~ normal(0, 2); {prior} y ~ normal(m, b);");
+        let model = program("real m; real<lower=0> b;", &statements);
+        assert_right(&null(&model, "b=1"), pooled(&Y, &[1.0; 3], 2.0));
+    }
+}
+
+#[test]
+fn a_joint_prior_is_conditioned_on_the_held_entries_in_closed_form() {
+    // Given the second entry's 2, the others have the means 1 and 0, and the variances 3 and 1.
+    let (matrix, rest) = ("[[4, 2, 0], [2, 4, 0], [0, 0, 1]]", "y ~ normal(b, 1);");
+    for prior in [
+        format!("multi_normal(zeros_vector(3), {matrix})"),
+        format!("multi_normal_cholesky(zeros_vector(3), cholesky_decompose({matrix}))"),
+        format!("multi_normal_prec(zeros_vector(3), inverse_spd({matrix}))"),
+    ] {
+        let found = null(
+            &program("vector[3] b;", &format!("b ~ {prior}; {rest}")),
+            "b[2]=2",
+        );
+        assert_right(&found, independent([1.0, 2.0, 0.0], [4.0, 1.0, 2.0]));
+        assert_eq!(found.log_prior_mass.mcse, 0.0);
+    }
+    let statements =
+        format!("b ~ multi_normal(zeros_vector(3), {matrix}); y ~ normal(b[:, 1], 1);");
+    let found = null(&program("array[3] vector[3] b;", &statements), "b[2,2]=2");
+    assert_right(&found, independent([0.0, 1.0, 0.0], [5.0, 4.0, 5.0]));
+
+    // With 8 degrees of freedom and a score of 2, the variances grow by (8 + 4) / (9 - 2).
+    let statements = format!("b ~ multi_student_t(8, zeros_vector(3), {matrix});");
+    let model = null_model(&program("vector[3] b;", &statements), "b[2]=4").unwrap();
+    let prior = drawmill::sample_prior(&model).seed(1).run().unwrap();
+    let first = prior.draws("b[1]").unwrap();
+    crate::assert_near(first.mean(), 2.0);
+    crate::assert_near(first.sd(), 6.0 / 7f64.sqrt());
+}
+
+#[test]
+fn a_null_is_refused_where_arithmetic_hides_whose_prior_it_is() {
+    let statements = "s ~ gamma(3, 1); target += -square(m / s) / 2 - log(s); y ~ normal(m, s);";
+    let model = program("real m; real<lower=0> s;", statements);
+    let message = evidence_of_null(&model, "m=0", 1).unwrap_err().to_string();
+    assert!(message.contains("whose prior it is"), "{message}");
 }
 
 #[test]

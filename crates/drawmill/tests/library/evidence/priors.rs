@@ -66,6 +66,13 @@ fn closed_forms_are_exact() {
         (["real<lower=0> t; vector<lower=0>[2] x;", "", "t ~ gamma(9, 9); x ~ normal(0, t);"], 0.25),
         (["vector[6] x;", "", "x[1] ~ normal(0, 1); x[2:] ~ normal(x[:5], 1);"], 1.0),
         (["vector[6] x;", "", "for (t in 1:5) x[t] ~ normal(x[t + 1], 1); x[6] ~ normal(0, 1);"], 1.0),
+        // As brms writes a prior.
+        ([
+            "vector[2] b; vector<lower=0>[2] s; cholesky_factor_corr[3] l;",
+            "real lprior = 0; lprior += normal_lpdf(b | 0, 3); lprior += lkj_corr_cholesky_lpdf(l | 2);
+             lprior += student_t_lpdf(s | 3, 0, 2.5) - 2 * student_t_lccdf(0 | 3, 0, 2.5);",
+            "target += lprior;",
+        ], 1.0),
     ]);
 }
 
@@ -83,14 +90,6 @@ fn independent_coordinates_are_integrated_by_quadrature() {
         (["simplex[2] p;", "", "target += log(p[1]);"], 0.5),
         (["real m; real<lower=0> x;", "", "m ~ normal(1, 1); x ~ normal(m, 1);"], 0.7602499389065233),
         (["real<lower=0, upper=1> a; real<lower=0, upper=1 - a> b;", "", ""], 0.5),
-        // As brms writes a prior.
-        (["real<lower=0> s;", "", "target += normal_lpdf(s | 0, 1) - normal_lccdf(0 | 0, 1);"], 1.0),
-        ([
-            "vector[2] b; vector<lower=0>[2] s;",
-            "real lprior = 0; lprior += normal_lpdf(b | 0, 3);
-             lprior += student_t_lpdf(s | 3, 0, 2.5) - 2 * student_t_lccdf(0 | 3, 0, 2.5);",
-            "target += lprior;",
-        ], 1.0),
     ]);
 }
 
@@ -116,7 +115,7 @@ fn priors_that_would_defeat_a_sampler_are_integrated_all_the_same() {
     for (prior, mass) in [
         (["real t; real x;", "", "t ~ normal(0, 1); x ~ normal(0, t);"], 0.5),
         (["real<lower=0> t; real x;", "", "t ~ gamma(0.001, 0.001); x ~ normal(0, tan(atan(t^-0.1)));"], 1.0),
-        (["real<lower=0> t;", "real lprior = gamma_lpdf(t | 0.001, 0.001);", "target += lprior;"], 1.0),
+        (["real<lower=0> t;", "", "target += 0.001 * (log(0.001) - t) - 0.999 * log(t) - lgamma(0.001);"], 1.0),
         (["real x;", "", "target += -log1p(square(x / 1e5));"], 1e5 * PI),
     ] {
         let fit = drawmill::sample(&model(prior)).warmup(20).draws(30).seed(1).run().unwrap();

@@ -207,7 +207,7 @@ impl Variable {
 }
 
 /// Gives its first input. No simplification looks through it.
-struct Identity;
+pub(crate) struct Identity;
 
 impl Operation for Identity {
     fn name(&self) -> &str {

@@ -6,6 +6,7 @@ mod rows;
 
 use std::ops::Range;
 
+pub(super) use ledger::Identity;
 pub use ledger::Ledger;
 
 use super::{Model, ModelError};

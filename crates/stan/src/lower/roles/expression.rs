@@ -32,7 +32,8 @@ impl<'p> Analysis<'p> {
         use ExpressionKind as Kind;
         (self.visits, self.nesting) = (self.visits + 1, self.nesting + 1);
         let marks = match &expression.kind {
-            Kind::Int(_) | Kind::Real(_) => Marks::default(),
+            Kind::Int(0) | Kind::Real(0.0) => Marks::default(),
+            Kind::Int(_) | Kind::Real(_) => Marks::of(SHIFTED),
             Kind::Variable(slot) => self.variable(*slot),
             Kind::Promote(operand) | Kind::Unary(_, operand) | Kind::Field(operand, _) => {
                 self.evaluate(operand)
@@ -94,35 +95,25 @@ impl<'p> Analysis<'p> {
         use BinaryOperator as Operator;
         let (left, right) = (self.evaluate(&operands[0]), self.evaluate(&operands[1]));
         match operator {
-            Operator::Add | Operator::Subtract => {
-                let sum = self.add(left, right).without(PROBABILITY);
-                // A variable is most often the total so far, which starts at zero.
-                let shifts = |(marks, operand): (Marks, &Expression)| {
-                    marks.is_bare_constant()
-                        && !is_zero(operand)
-                        && !matches!(operand.kind, ExpressionKind::Variable(_))
-                };
-                match sum.summands & PRIOR != 0
-                    && [left, right].into_iter().zip(operands).any(shifts)
-                {
-                    true => sum | Marks::of(SHIFTED),
-                    false => sum,
-                }
+            Operator::Add | Operator::Subtract => self.add(left, right).without(PROBABILITY),
+            // A density keeps its kind when it is weighted, and a sum its constant.
+            Operator::Multiply | Operator::ElementMultiply if !left.has(PARAMETER) => {
+                weighted(right, left)
             }
-            // A density keeps its kind when it is weighted.
             Operator::Multiply
             | Operator::ElementMultiply
             | Operator::Divide
-            | Operator::ElementDivide => (left | right).without(PROBABILITY),
+            | Operator::ElementDivide => weighted(left, right),
             Operator::Power | Operator::ElementPower => squared(left | right),
-            _ => (left | right).without(PROBABILITY).holding(0),
+            _ => function_of((left | right).holding(0)),
         }
     }
 
     pub fn call(&mut self, span: Span, call: &'p Call) -> Marks {
         let arguments: Vec<Marks> = call.arguments.iter().map(|it| self.evaluate(it)).collect();
         let all = arguments.iter().fold(Marks::default(), |all, &it| all | it);
-        let plain = all.without(PROBABILITY).holding(0);
+        let plain = all.without(PROBABILITY | SHIFTED).holding(0);
+        self.note_failure(span, all);
         match (call.callee, distribution_of(self.program, call.callee)) {
             (_, Some((_, Form::Rng))) => {
                 let data = plain.data | UNNAMED;
@@ -153,8 +144,10 @@ impl<'p> Analysis<'p> {
         match name {
             // Runs of entries, as of a ragged array, name no outcome.
             _ if rearranges => values | Marks::of(indices.traits & PARAMETER),
-            _ if SIZE_QUERIES.contains(&name) => values.as_size(),
-            "sum" | "mean" | "dot_product" | "cumulative_sum" => values.without(PROBABILITY),
+            _ if SIZE_QUERIES.contains(&name) => values.as_size().as_one_summand(),
+            _ if name.starts_with("zeros_") => values.without(SHIFTED),
+            "sum" | "mean" | "cumulative_sum" => values.without(PROBABILITY),
+            "dot_product" => values.without(PROBABILITY).as_one_summand(),
             "square" | "dot_self" | "pow" | "squared_distance" => squared(values),
             "softmax" | "log_softmax" => function_of(values) | Marks::of(PROBABILITY),
             "log" => function_of(values) | Marks::of(values.traits & PROBABILITY),
@@ -181,6 +174,9 @@ impl<'p> Analysis<'p> {
             // The scalars that standardise an outcome are not outcomes themselves.
             let tables = variate.data & self.tables;
             self.outcomes |= if tables == 0 { variate.data } else { tables } & !UNNAMED;
+        }
+        if kind == PRIOR {
+            self.note_prior(span, family, &arguments[1..]);
         }
         if arguments[1..].iter().any(|it| it.has(PARAMETER)) {
             for text in ["", self.parameters_of(call)] {
@@ -255,7 +251,8 @@ impl<'p> Analysis<'p> {
 
 /// The marks of a function such as `log_sum_exp`, inside which bare summands are the weights of a mixture.
 fn function_of(arguments: Marks) -> Marks {
-    let (summands, plain) = (arguments.summands, arguments.without(PROBABILITY));
+    let summands = arguments.summands;
+    let plain = arguments.without(PROBABILITY).as_one_summand();
     match summands & PRIOR {
         0 => plain.holding(summands & !BARE),
         // Weights that use data could make a density of those data.
@@ -263,17 +260,14 @@ fn function_of(arguments: Marks) -> Marks {
     }
 }
 
+/// The marks of a product or a quotient.
+fn weighted(value: Marks, weight: Marks) -> Marks {
+    let keeps_constant = value.has(SHIFTED) && value.has(PARAMETER) && !weight.has(PARAMETER);
+    let product = (value | weight).without(PROBABILITY).as_one_summand();
+    product | Marks::of(if keeps_constant { SHIFTED } else { 0 })
+}
+
 fn squared(base: Marks) -> Marks {
     let field = if base.has(PICKED) { FIELD } else { 0 };
     function_of(base).without(PICKED) | Marks::of(field)
-}
-
-/// Whether it is the literal zero.
-pub fn is_zero(expression: &Expression) -> bool {
-    match &expression.kind {
-        ExpressionKind::Int(value) => *value == 0,
-        ExpressionKind::Real(value) => *value == 0.0,
-        ExpressionKind::Promote(operand) => is_zero(operand),
-        _ => false,
-    }
 }

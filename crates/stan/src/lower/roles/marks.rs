@@ -41,8 +41,10 @@ pub const REPEATED: Traits = 1 << 5;
 pub const COMPUTED: Traits = 1 << 6;
 /// It comes from a tail probability.
 pub const TRUNCATION: Traits = 1 << 7;
-/// It adds a bare constant to a density of parameters.
+/// One of its summands is a bare constant other than zero.
 pub const SHIFTED: Traits = 1 << 8;
+/// It comes from transformed data, which may be observations written out or simulated.
+pub const TABULATED: Traits = 1 << 9;
 
 /// The kinds of summand in a log density, as a set of those below.
 pub type Summands = u8;
@@ -106,7 +108,20 @@ impl Marks {
         self.summands == 0 && !self.has(PARAMETER | TRUNCATION)
     }
 
-    /// Whether it is such a constant made of `outcomes`, as the Jacobian of their transformation is.
+    /// The marks of a value that is no sum, and so is its own only summand.
+    pub fn as_one_summand(self) -> Self {
+        match self.is_bare_constant() {
+            true => self | Self::of(SHIFTED),
+            false => self.without(SHIFTED),
+        }
+    }
+
+    /// Whether any of these `sources` enters it, or decides how it is computed.
+    pub fn reads(self, sources: Sources) -> bool {
+        (self.data | self.conditions) & sources != 0
+    }
+
+    /// Whether it is a bare constant made of `outcomes`, as the Jacobian of their transformation is.
     pub fn is_jacobian_of(self, outcomes: Sources) -> bool {
         self.is_bare_constant() && self.data & outcomes != 0
     }

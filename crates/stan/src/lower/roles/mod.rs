@@ -3,6 +3,7 @@
 //! The program is run once on [`marks`] in place of values: both sides of each condition, each loop until its
 //! marks stop growing, and each function in place. That finds the outcomes, and a second run uses them.
 
+mod caveats;
 mod expression;
 mod marks;
 mod statement;
@@ -24,8 +25,8 @@ pub type Path = SmallVec<Span, 2>;
 #[derive(Default)]
 pub struct Roles {
     sites: FxHashMap<Path, Site>,
-    /// The `reject` statements whose conditions read outcomes.
-    observing_rejections: FxHashSet<Span>,
+    /// The `reject` statements and the calls whose failure an outcome may decide.
+    observing_failures: FxHashSet<Span>,
     /// The data and transformed data that come from outcomes, each with those outcomes.
     pub observed: Vec<(Slot, Sources)>,
     /// The statements and declarations that may not be the prior that they seem, in the program's order.
@@ -85,7 +86,7 @@ impl Roles {
             caveats,
             sites: (sites.map(|(path, summands)| (path.clone(), Site::new(summands)))).collect(),
             observed: analysis.observed(),
-            observing_rejections: analysis.observing_rejections,
+            observing_failures: analysis.observing_failures,
             unreached: Site::default(),
         }
     }
@@ -94,9 +95,9 @@ impl Roles {
         self.sites.get(path).unwrap_or(&self.unreached)
     }
 
-    /// The role of the zero density that the `reject` at `span` gives.
-    pub fn of_rejection(&self, span: Span) -> Role {
-        match self.observing_rejections.contains(&span) {
+    /// The role of the zero density that the `reject` or the call at `span` gives where it fails.
+    pub fn of_failure(&self, span: Span) -> Role {
+        match self.observing_failures.contains(&span) {
             true => Role::Likelihood,
             false => Role::Prior,
         }

@@ -4,15 +4,14 @@ use drawmill_model::Caveat;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::expression::is_zero;
 use super::marks::{
-    BARE, FREE, LIKELIHOOD, Marks, PARAMETER, PRIOR, PROBABILITY, REPEATED, SHIFTED, Sources,
-    Summands, UNNAMED,
+    BARE, FREE, LIKELIHOOD, Marks, OPAQUE, PARAMETER, PRIOR, PROBABILITY, REPEATED, SHIFTED,
+    Sources, Summands, TABULATED, UNNAMED,
 };
 use super::{Path, addends};
 use crate::check::tree::{
     Constraint, Declaration, Element, Expression, ExpressionKind, FunctionId, Place, Program,
-    Report, SizedType, Slot, Statement, StatementKind, Step, Structure, Type,
+    Report, Slot, Statement, StatementKind, Step, Structure, Type,
 };
 use crate::lower::prepare::declarations;
 use crate::lower::walk::{Node, walk};
@@ -37,7 +36,7 @@ pub struct Analysis<'p> {
     pub densities: FxHashMap<(&'p str, &'p str), Summands>,
     /// For each statement, the summands of the whole and then of each addend.
     pub sites: FxHashMap<Path, SmallVec<Summands, 4>>,
-    pub observing_rejections: FxHashSet<Span>,
+    pub observing_failures: FxHashSet<Span>,
     /// Whether some density is of a function of data.
     pub transforms_outcome: bool,
     pub caveats: FxHashSet<(Caveat, Span)>,
@@ -75,7 +74,7 @@ impl<'p> Analysis<'p> {
             outcomes: 0,
             densities: FxHashMap::default(),
             sites: FxHashMap::default(),
-            observing_rejections: FxHashSet::default(),
+            observing_failures: FxHashSet::default(),
             transforms_outcome: false,
             caveats: FxHashSet::default(),
             sizes: sizes_of_parameters(program),
@@ -89,14 +88,7 @@ impl<'p> Analysis<'p> {
         analysis.sites.clear();
         analysis.caveats.clear();
         analysis.run_blocks();
-        for declaration in
-            declarations(&program.parameters).chain(declarations(&program.transformed_parameters))
-        {
-            if analysis.has_observed_bound(&declaration.ty) {
-                let span = program.variables[declaration.slot].span;
-                analysis.caveats.insert((Caveat::ObservedBound, span));
-            }
-        }
+        analysis.note_constraints();
         (analysis.visits <= MAX_VISITS).then_some(analysis)
     }
 
@@ -105,35 +97,23 @@ impl<'p> Analysis<'p> {
         self.frame.variables = vec![Marks::default(); program.variables.len()];
         for (number, declaration) in declarations(&program.data).enumerate() {
             let bit = 1 << number.min(UNNAMED.ilog2() as usize);
-            self.frame.variables[declaration.slot].data = bit;
+            self.frame.variables[declaration.slot] = Marks {
+                data: bit,
+                ..Marks::of(SHIFTED)
+            };
             if !program.variables[declaration.slot].ty.is_scalar() {
                 self.tables |= bit;
             }
         }
         self.execute_all(&program.transformed_data);
+        for declaration in declarations(&program.transformed_data) {
+            self.frame.variables[declaration.slot] |= Marks::of(TABULATED);
+        }
         for declaration in declarations(&program.parameters) {
             self.frame.variables[declaration.slot] = Marks::of(PARAMETER) | declared(declaration);
         }
         self.execute_all(&program.transformed_parameters);
         self.execute_all(&program.model);
-    }
-
-    fn has_observed_bound(&mut self, ty: &'p SizedType) -> bool {
-        match (&ty.element, &ty.constraint) {
-            (Element::Tuple(fields), _) => fields.iter().any(|it| self.has_observed_bound(it)),
-            (_, Constraint::Bounds { lower, upper }) => lower.iter().chain(upper).any(|bound| {
-                let marks = self.evaluate(bound);
-                (marks.data | marks.conditions) & self.outcomes != 0
-            }),
-            _ => false,
-        }
-    }
-
-    /// Notes whether a summand of the statement at `span` is a density of parameters that reads data.
-    fn note_arguments(&mut self, span: Span, summand: Marks) {
-        if summand.summands == PRIOR && summand.data & !UNNAMED != 0 {
-            self.caveats.insert((Caveat::DataArgument, span));
-        }
     }
 
     /// The data and transformed data that come from outcomes, each with those outcomes.
@@ -156,7 +136,7 @@ impl<'p> Analysis<'p> {
     }
 
     /// The conditions under which the running statement is reached.
-    fn context(&self) -> Marks {
+    pub fn context(&self) -> Marks {
         self.frame.control | self.frame.skipped | self.frame.returned
     }
 
@@ -200,16 +180,15 @@ impl<'p> Analysis<'p> {
                 self.assign(std::slice::from_ref(place), value);
             }
             StatementKind::Unpack { places, value } => self.assign(places, value),
-            StatementKind::Tilde { call, .. } => {
+            StatementKind::Tilde { call, truncation } => {
                 let marks = self.call(span, call);
-                self.note_arguments(span, marks);
+                if let (PRIOR, Some(truncation)) = (marks.summands, truncation) {
+                    self.note_bounds(span, [&truncation.lower, &truncation.upper]);
+                }
                 self.record(span, &[marks.summands]);
             }
             StatementKind::Target(value) => self.target(span, value),
-            StatementKind::Jacobian(value) => {
-                let densities = self.evaluate(value).summands & !BARE;
-                self.record(span, &[PRIOR | densities]);
-            }
+            StatementKind::Jacobian(value) => self.jacobian(span, value),
             StatementKind::Call(call) => _ = self.call(span, call),
             StatementKind::If {
                 condition,
@@ -255,8 +234,8 @@ impl<'p> Analysis<'p> {
                 self.frame.returned = self.context();
             }
             StatementKind::Report(report, _) => {
-                if *report != Report::Print && self.context().conditions & self.outcomes != 0 {
-                    self.observing_rejections.insert(span);
+                if *report != Report::Print {
+                    self.note_failure(span, Marks::default());
                 }
             }
         }
@@ -274,7 +253,7 @@ impl<'p> Analysis<'p> {
             // Counts by category are made of the categories, although those stand only in indices.
             let value = match value.has(PARAMETER) {
                 true => value | Marks::of(position.traits & PARAMETER),
-                false => value | position.without(PROBABILITY),
+                false => value | position.without(PROBABILITY | SHIFTED),
             };
             self.store(place.slot, value);
         }
@@ -310,13 +289,12 @@ impl<'p> Analysis<'p> {
     fn target(&mut self, span: Span, value: &'p Expression) {
         let (mut summands, mut total) = (SmallVec::<Summands, 4>::from([0]), None);
         let mut jacobians = 0;
-        for (_, addend) in addends(value) {
+        let addends = addends(value);
+        for (_, addend) in &addends {
             let marks = self.evaluate(addend);
-            self.note_arguments(span, marks);
-            if marks.is_jacobian_of(self.outcomes) {
-                jacobians = LIKELIHOOD;
-            } else if marks.has(SHIFTED) || marks.is_bare_constant() && !is_zero(addend) {
-                self.caveats.insert((Caveat::Constant, span));
+            match marks.is_jacobian_of(self.outcomes) {
+                true => jacobians = LIKELIHOOD,
+                false => self.note_constant(span, marks),
             }
             summands.push(match self.in_context(marks).as_summands(self.outcomes) {
                 FREE if !marks.has(PARAMETER) => 0,
@@ -330,7 +308,25 @@ impl<'p> Analysis<'p> {
                 (total.unwrap_or_default() | self.context()).as_summands(self.outcomes) | jacobians
             }
         };
+        // A density that is a term by itself goes by its statement's name.
+        let is_suspect = |&(_, it): &(bool, &Expression)| {
+            self.caveats.contains(&(Caveat::DataArgument, it.span))
+        };
+        if (addends.len() == 1 || summands[0] & LIKELIHOOD != 0) && addends.iter().any(is_suspect) {
+            self.caveats.insert((Caveat::DataArgument, span));
+        }
         self.record(span, &summands);
+    }
+
+    fn jacobian(&mut self, span: Span, value: &'p Expression) {
+        let marks = self.evaluate(value);
+        self.note_constant(span, marks);
+        let summands = match marks.data & self.outcomes {
+            0 => PRIOR | (marks.summands & !BARE),
+            _ if marks.is_bare_constant() => LIKELIHOOD,
+            _ => OPAQUE,
+        };
+        self.record(span, &[summands]);
     }
 
     fn record(&mut self, span: Span, summands: &[Summands]) {
