@@ -49,6 +49,7 @@ pub use error::{Error, Undefined};
 pub use estimate::{Estimate, probability};
 pub use leave_out::{LeftOut, leave_out};
 pub use pareto::{Smoothed, pareto_smooth, pareto_threshold, relative_efficiency};
+pub use ranks::rank_normalised;
 pub use summarizer::{Summarizer, summarize};
 pub use summary::{Role, Summary, Variable, VariableSummary};
 pub use table::Table;

@@ -5,11 +5,18 @@ use std::hint::select_unpredictable;
 
 use drawmill_math::special::normal_quantile;
 
+use crate::draws::range;
 use crate::order::Order;
 
 thread_local! {
     /// The scores for the last number of draws seen, which all variables of a fit share.
     static SCORES: RefCell<Vec<f64>> = const { RefCell::new(Vec::new()) };
+}
+
+/// The normal score of each of some finite `values`, of which there must be at least one.
+pub fn rank_normalised(values: &[f64]) -> Vec<f64> {
+    let (least, greatest) = range(values);
+    normal_scores(&Order::new(values, least, greatest))
 }
 
 /// The normal score of each draw, at the draw's own place. Tied draws share their mean rank.

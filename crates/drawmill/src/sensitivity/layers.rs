@@ -32,7 +32,7 @@ pub(super) fn lines(model: &Model, split: &Split, position: &[f64]) -> Result<Ve
     let inputs: Vec<Expr> = parameters.map(|parameter| parameter.free.clone()).collect();
     let mut vanishing = None;
     let mut lines = Vec::new();
-    for terms in by_label(&split.prior) {
+    for terms in by_label(&model.prior_terms()?) {
         let log_density: Expr = terms.iter().map(|term| term.log_density.sum()).sum();
         let read = reads(std::slice::from_ref(&log_density), &inputs).remove(0);
         let vectors: Vec<usize> = read

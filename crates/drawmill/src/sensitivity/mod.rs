@@ -5,6 +5,7 @@ mod across_text;
 mod layers;
 mod power;
 mod power_text;
+mod response;
 
 use drawmill_diagnostics::Draws;
 use drawmill_formats::Block;
@@ -13,12 +14,15 @@ pub use across::{
     Candidate, ComparingPriors, Marginal, Movement, PriorComparison, UnderPrior, compare_priors,
     vary_prior,
 };
-pub use power::{Diagnosis, PowerScaling, Response, VariableSensitivity};
+pub use power::{PowerScaling, VariableSensitivity};
+pub use response::{Diagnosis, Response};
 
 use crate::Posterior;
 
 /// A derived quantity of more entries than this has one for each observation, as likely as not.
 const MAX_DERIVED_ENTRIES: usize = 100;
+/// What brms and its followers call the log of the prior, which is no quantity of interest.
+const LOG_PRIOR: &str = "lprior";
 /// Draws pile up on an end if the nearest twentieth of them lie within this share of the median's
 /// distance from it. An exponential has 0.07, a half-normal 0.09, and a density that rises from zero 0.2.
 const PILE: (f64, f64) = (0.05, 0.12);
@@ -35,7 +39,9 @@ impl Posterior {
     fn headline_names(&self) -> Vec<(String, String)> {
         let table = self.outline();
         let is_headline = |variable: &&drawmill_formats::Variable| match variable.block {
-            Block::Parameter | Block::Unknown => true,
+            Block::Parameter => true,
+            _ if variable.name == LOG_PRIOR => false,
+            Block::Unknown => true,
             Block::Transformed => variable.width() <= MAX_DERIVED_ENTRIES,
             Block::Generated => variable.shape.is_empty(),
         };

@@ -5,7 +5,8 @@ use std::fmt;
 use drawmill_diagnostics::Estimate;
 use drawmill_diagnostics::text::{Precision, columns, list, paragraph};
 
-use super::power::{Diagnosis, POWERS, PowerScaling, THRESHOLD, VariableSensitivity};
+use super::power::{POWERS, PowerScaling, VariableSensitivity};
+use super::response::{Diagnosis, THRESHOLD};
 
 /// A longer table shows only this many rows: the flagged first, and then the most sensitive.
 const MAX_ROWS: usize = 30;
@@ -14,7 +15,7 @@ const FLAGS: [(Diagnosis, &str); 4] = [
     (Diagnosis::AgainstBound, "against a bound"),
     (Diagnosis::Conflict, "prior-data conflict"),
     (Diagnosis::StrongPrior, "strong prior, weak likelihood"),
-    (Diagnosis::PriorMatters, "the prior matters"),
+    (Diagnosis::PriorMatters, "the prior weighs in"),
 ];
 
 impl PowerScaling {
@@ -94,7 +95,7 @@ fn finding(rows: &[&VariableSensitivity]) -> Option<String> {
                 .show(first.bound?),
         ),
         Diagnosis::Conflict => format!(
-            "The prior and the data pull {names} in different directions, so the answer depends on \
+            "The data put {names} far out in the tail of the prior, so the answer depends on \
              the weight of each. Check that the prior says what you meant."
         ),
         Diagnosis::StrongPrior => format!(
@@ -102,7 +103,7 @@ fn finding(rows: &[&VariableSensitivity]) -> Option<String> {
              should be only if the prior holds real knowledge."
         ),
         _ => format!(
-            "The prior matters for {names}. More draws would tell whether the data are weak or disagree."
+            "The prior weighs beside the data for {names}, with no sign that the two disagree."
         ),
     })
 }

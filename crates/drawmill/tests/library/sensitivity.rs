@@ -146,7 +146,9 @@ fn a_prior_that_excludes_the_truth_never_recovers_it() {
 fn the_responses_of_a_normal_mean_are_their_closed_forms() {
     for (centre, sd, diagnosis) in [
         (8.0, 3.0f64, Diagnosis::Insensitive),
+        (9.0, 1.0, Diagnosis::PriorMatters),
         (6.0, 1.0, Diagnosis::Conflict),
+        (6.5, 0.2, Diagnosis::Conflict),
         (10.4, 0.1, Diagnosis::StrongPrior),
     ] {
         let mean_at =
@@ -177,6 +179,11 @@ fn only_the_top_of_a_hierarchy_is_scaled_however_it_is_written() {
             "e",
         ),
         ("vector[8] e", "e ~ std_normal();", "mu + tau * e"),
+        (
+            "vector[8] e",
+            "real lprior = normal_lpdf(e | mu, tau); target += lprior;",
+            "e",
+        ),
     ] {
         let text = format!(
             "transformed data {{ vector[8] y = [28, 8, -3, 7, -1, 1, 18, 12]'; }}
@@ -209,4 +216,41 @@ fn only_the_top_of_a_hierarchy_is_scaled_however_it_is_written() {
             "{scaling}"
         );
     }
+}
+
+/// The eight schools, with their effects moved by `shift`, under the usual weak priors.
+fn schools(shift: f64) -> PowerScaling {
+    let text = format!(
+        "transformed data {{ vector[8] y = [28, 8, -3, 7, -1, 1, 18, 12]' + {shift}; }}
+         parameters {{ real mu; real<lower=0> tau; vector[8] e; }}
+         transformed parameters {{ real log_tau = log(tau);
+             real lprior = normal_lpdf(mu | 0, 5) + normal_lpdf(tau | 0, 5) + normal_lpdf(e | mu, tau); }}
+         model {{ target += lprior; y ~ normal(e, [15, 10, 16, 11, 9, 11, 10, 18]); }}"
+    );
+    let program = Program::from_text("m.stan", &text).unwrap();
+    scale(&program.model(&Data::new()).unwrap())
+}
+
+#[test]
+fn a_small_hierarchy_is_in_conflict_only_with_data_that_its_prior_makes_unlikely() {
+    // The pooled mean is 7.7 with an error of 4.1, which is 1.2 of the prior's predictive sds from 0.
+    let usual = schools(0.0);
+    let conflicts = usual
+        .variables
+        .iter()
+        .filter(|it| it.diagnosis == Diagnosis::Conflict);
+    assert_eq!(conflicts.count(), 0, "{usual}");
+    assert!(
+        usual.get("lprior").is_none() && usual.layers.len() == 1,
+        "{usual}"
+    );
+    let [tau, log_tau] = ["tau", "log_tau"].map(|name| usual.get(name).unwrap().prior.sensitivity);
+    assert_eq!(tau, log_tau);
+
+    let far = schools(40.0);
+    assert_eq!(
+        far.get("tau").unwrap().diagnosis,
+        Diagnosis::Conflict,
+        "{far}"
+    );
 }
