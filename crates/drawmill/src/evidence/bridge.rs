@@ -1,6 +1,7 @@
 //! The integral of a density from draws of it, with more draws if its error is still large.
 
-use drawmill_diagnostics::{Estimate, Problem};
+use drawmill_diagnostics::text::sentence;
+use drawmill_diagnostics::{Estimate, Problem, ProblemKind, Verdict};
 use drawmill_math::special::ln_add_exp;
 use drawmill_model::{Generator, Hierarchy, LogDensity, MappedDensity, Model};
 use drawmill_samplers::{ascend, standard_normal};
@@ -10,7 +11,7 @@ use rayon::prelude::*;
 use super::estimator::{self, Bridge};
 use super::proposal::Proposal;
 use super::training::{self, BATCH};
-use crate::{Error, Posterior, sample_density};
+use crate::{Error, Fit, Posterior, sample_density};
 
 /// The proposal is fitted to the first of this many parts of each chain, and used on the rest.
 const PARTS: usize = 3;
@@ -25,6 +26,9 @@ const MAX_OPERATIONS: usize = 500_000_000;
 /// They are made for an error this much below the target, since the first error is rough.
 const MARGIN: f64 = 1.1;
 
+/// A bias of this share of the error hardly changes how often that covers.
+const NEGLIGIBLE: f64 = 0.3;
+
 /// Past this error the draws and the proposal overlap too little for the error itself to be right.
 const MAX_ERROR: f64 = 0.2;
 /// A disagreement of this many standard errors is chance about once in a hundred million.
@@ -35,26 +39,34 @@ pub(crate) struct Integral {
     pub log: Estimate,
     /// The draws of the density that it rests on.
     pub draws: usize,
-    pub problems: Vec<Problem>,
+    pub verdict: Verdict,
 }
 
 impl From<Estimate> for Integral {
     fn from(log: Estimate) -> Self {
-        let (draws, problems) = (0, Vec::new());
-        Self {
-            log,
-            draws,
-            problems,
-        }
+        Self::new(log, 0, None)
     }
 }
 
 impl Integral {
+    fn new(log: Estimate, draws: usize, problem: Option<Problem>) -> Self {
+        let verdict = Verdict {
+            problems: problem.into_iter().collect(),
+            ..Verdict::default()
+        };
+        Self {
+            log,
+            draws,
+            verdict,
+        }
+    }
+
     /// Multiplies by an integral whose error is independent.
     pub fn multiply(&mut self, other: Self) {
         self.log.estimate += other.log.estimate;
         self.log.mcse = libm::hypot(self.log.mcse, other.log.mcse);
-        self.problems.extend(other.problems);
+        self.verdict.problems.extend(other.verdict.problems);
+        self.verdict.notes.extend(other.verdict.notes);
     }
 }
 
@@ -159,9 +171,10 @@ impl<'a> Job<'a> {
             && self.allowance > integral.draws
         {
             let draws = (wanted as usize).clamp(integral.draws, self.allowance);
-            integral = extended(integral, density, chains, draws, generator)?;
+            integral = extended(integral, density, chains, draws, self.error, generator)?;
         }
         integral
+            .verdict
             .problems
             .splice(0..0, self.problems.iter().cloned());
         Ok(integral)
@@ -170,10 +183,11 @@ impl<'a> Job<'a> {
 
 /// Fits the proposal to all of `chains`, and uses it on this many new draws that go on from them.
 fn extended<D: LogDensity + Clone>(
-    first: Integral,
+    mut first: Integral,
     density: &D,
     chains: &[Vec<f64>],
     draws: usize,
+    error: f64,
     generator: &mut Generator,
 ) -> Result<Integral, Error> {
     let mut sampling = sample_density(density.clone()).chains(chains.len());
@@ -182,10 +196,20 @@ fn extended<D: LogDensity + Clone>(
     }
     let length = draws / chains.len();
     let more = match sampling.draws(length).seed(generator.random()).run() {
-        Ok(more) if more.passed() => more,
-        // The first draws passed their verdict, so their estimate stands.
-        Ok(_) | Err(Error::Sampler(_)) => return Ok(first),
+        Ok(more) => fault(&more, error).map_or(Ok(more), Err),
+        Err(Error::Sampler(cause)) => Err(sentence(cause)),
         Err(error) => return Err(error),
+    };
+    let more = match more {
+        Ok(more) => more,
+        // The first draws passed their verdict, so their estimate stands.
+        Err(fault) => {
+            first.verdict.notes.push(Problem::other(
+                format!("Further draws for a smaller error could not be used. {fault}"),
+                "Sample more draws yourself, with a higher target acceptance.",
+            ));
+            return Ok(first);
+        }
     };
     let [old, new] = [chains, Posterior::positions(&more)?]
         .map(|chains| chains.iter().map(Vec::as_slice).collect::<Vec<_>>());
@@ -195,7 +219,7 @@ fn extended<D: LogDensity + Clone>(
     );
     let gap = (second.log.estimate - first.log.estimate).abs();
     if first.log.mcse <= MAX_ERROR && gap > ALARM * libm::hypot(first.log.mcse, second.log.mcse) {
-        second.problems.push(Problem::other(
+        second.verdict.problems.push(Problem::other(
             format!(
                 "Further draws moved the log integral from {} to {}.",
                 first.log, second.log
@@ -204,6 +228,23 @@ fn extended<D: LogDensity + Clone>(
         ));
     }
     Ok(second)
+}
+
+/// Why further draws will not serve. So long a run meets divergences that a short one passes without, and those
+/// matter only if their share, which is about that of the mass that they hide, is near the `error` aimed at.
+fn fault(more: &Fit, error: f64) -> Option<String> {
+    let summary = more.summary();
+    let share = summary.divergences.unwrap_or(0) as f64 / (summary.chains * summary.draws) as f64;
+    let matters = |it: &&Problem| it.kind != ProblemKind::Divergences || share > NEGLIGIBLE * error;
+    Some(
+        summary
+            .verdict
+            .problems
+            .iter()
+            .find(matters)?
+            .finding
+            .clone(),
+    )
 }
 
 const MISSED: &str = "The chains have probably missed a mode or a tail; run more and longer ones.";
@@ -217,15 +258,8 @@ fn judged(bridge: Option<Bridge>, draws: usize) -> Integral {
         let finding = "No bridge could be built: the density is zero at a draw or all round them, or \
             a coordinate never moves.";
         let (estimate, mcse) = (f64::NAN, f64::NAN);
-        let problems = vec![Problem::other(
-            finding,
-            "Check that the draws are of this model.",
-        )];
-        return Integral {
-            log: Estimate { estimate, mcse },
-            draws,
-            problems,
-        };
+        let problem = Problem::other(finding, "Check that the draws are of this model.");
+        return Integral::new(Estimate { estimate, mcse }, draws, Some(problem));
     };
     let problem = if !(log.mcse <= MAX_ERROR) {
         Some(Problem::other(
@@ -243,11 +277,7 @@ fn judged(bridge: Option<Bridge>, draws: usize) -> Integral {
         );
         (imbalance.abs() > ALARM).then(|| Problem::other(finding, MISSED))
     };
-    Integral {
-        log,
-        draws,
-        problems: problem.into_iter().collect(),
-    }
+    Integral::new(log, draws, problem)
 }
 
 /// Bridges from a proposal fitted to `training` to the `chains`, with as many draws on each side.

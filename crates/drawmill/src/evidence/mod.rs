@@ -156,7 +156,7 @@ impl Evidence {
         model.check_running()?;
         let mut evidence = Self::of(whole, prior, Outcomes::of(&likelihood));
         evidence.verdict.problems.extend(problems);
-        evidence.verdict.notes = notes;
+        evidence.verdict.notes.extend(notes);
         Ok(evidence)
     }
 
@@ -166,7 +166,8 @@ impl Evidence {
             log_prior_mass: prior.log,
             draws: whole.draws,
             verdict: Verdict {
-                problems: [whole.problems, prior.problems].concat(),
+                problems: [whole.verdict.problems, prior.verdict.problems].concat(),
+                notes: [whole.verdict.notes, prior.verdict.notes].concat(),
                 ..Verdict::default()
             },
             outcomes,

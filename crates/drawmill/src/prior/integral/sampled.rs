@@ -65,7 +65,7 @@ pub(super) fn integrate(
         return Err(refuse(&group.coordinates, cause));
     }
     let mut integral = model_integral(&fit, ERROR, generator)?;
-    for problem in &mut integral.problems {
+    for problem in &mut integral.verdict.problems {
         problem
             .finding
             .insert_str(0, "The prior had to be sampled for its own integral. ");

@@ -105,6 +105,23 @@ fn many_skewed_coordinates_reach_a_smaller_error_by_further_draws() {
 }
 
 #[test]
+fn further_draws_shrink_the_error_of_a_funnel() {
+    for seed in 1..=3 {
+        let fit = drawmill::sample(&centred_schools())
+            .seed(seed)
+            .run()
+            .unwrap();
+        let fine = fit.evidence_within(4e-4).unwrap();
+        assert!(
+            fine.log_evidence.mcse < 6e-4,
+            "{fine} from {} draws",
+            fine.draws
+        );
+        assert_right(&fine, -31.3113473523);
+    }
+}
+
+#[test]
 fn one_seed_gives_the_same_bits_on_any_number_of_threads() {
     let on = |threads: usize| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
