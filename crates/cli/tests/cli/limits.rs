@@ -104,6 +104,59 @@ fn matrix_algebra_that_would_take_minutes_is_refused_at_once() {
 }
 
 #[test]
+fn algebra_inside_distributions_and_constraints_counts_too() {
+    for blocks in [
+        format!("transformed data {{ real r = sum(lkj_corr_rng(10000, 1)); }} {PRIOR}"),
+        format!("{PRIOR} generated quantities {{ real r = sum(lkj_corr_rng(10000, 1)); }}"),
+        "parameters { real a; } model { vector[9000] v; matrix[9000, 9000] m; v ~ multi_normal(v, m); }".into(),
+    ] {
+        sample(&blocks).refuses(&["limit of 250000000 steps"]);
+    }
+    for ty in ["cov_matrix", "corr_matrix", "cholesky_factor_corr"] {
+        sample(&format!("parameters {{ {ty}[4000] s; }}"))
+            .refuses(&["4000 columns", "limit of 1000"]);
+    }
+}
+
+#[test]
+fn a_for_loop_is_refused_by_its_pace_unless_it_may_end_early() {
+    let program = |rest: &str| {
+        let turn = "vector[10000000] v; count += 1;";
+        format!(
+            "transformed data {{ int count = 0; for (i in 1:100000) {{ {turn} {rest} }} }} {PRIOR}"
+        )
+    };
+    sample(&program("")).refuses(&["the 100000 turns of this loop", "limit of 250000000 steps"]);
+    sample(&program("if (count == 100) break;")).exits(0);
+}
+
+#[test]
+fn recursion_that_multiplies_is_refused() {
+    let function = "functions { int f(int n) { return n < 2 ? 0 : f(n - 1) + f(n - 2); } }";
+    sample(&format!(
+        "{function} transformed data {{ int r = f(60); }} {PRIOR}"
+    ))
+    .refuses(&["limit of 250000000 steps"]);
+}
+
+#[test]
+fn an_ode_that_would_never_be_solved_is_refused_whatever_steps_it_is_allowed() {
+    let function =
+        "functions { vector f(real t, vector y, real k) { return [y[2], -k * y[1]]'; } }";
+    let solve =
+        |k| format!("ode_rk45_tol(f, [1, 0]', 0, {{1e12}}, 1e-8, 1e-8, 2000000000, {k})[1, 1]");
+    for blocks in [
+        format!("transformed data {{ real r = {}; }} {PRIOR}", solve("1")),
+        format!(
+            "parameters {{ real a; }} model {{ target += {}; }}",
+            solve("exp(a)")
+        ),
+    ] {
+        sample(&format!("{function} {blocks}")).refuses(&["limit of 5000000 steps"]);
+    }
+}
+
+#[test]
 fn too_many_interpreted_statements_are_refused() {
     let loops = "while (v > 1) v /= 2;\n".repeat(501);
     let program = format!("parameters {{ real a; }} model {{ real v = a; {loops} }}");

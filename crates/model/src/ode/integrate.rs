@@ -73,6 +73,8 @@ pub(super) struct Integrator {
     pub system: System,
     /// The extended state, which the caller sets before each run.
     pub state: Vec<f64>,
+    /// The steps that the last run tried.
+    pub steps: usize,
     method: Box<dyn Method>,
     control: Control,
     reported: Vec<f64>,
@@ -87,19 +89,23 @@ impl Integrator {
         Self {
             system,
             state: vec![0.0; extended_len],
+            steps: 0,
             method,
             control,
             reported: vec![0.0; extended_len],
         }
     }
 
-    /// Integrates from `start`, and calls `report` with each time's index and extended state.
+    /// Integrates from `start`, and calls `report` with each time's index and extended state. It takes
+    /// no more steps than its `allowance`.
     pub fn run(
         &mut self,
         start: f64,
         times: &[f64],
+        allowance: usize,
         mut report: impl FnMut(usize, &[f64]),
     ) -> Result<(), &'static str> {
+        self.steps = 0;
         if !(start <= times[0] && times.is_sorted()) {
             return Err("the times must not decrease or come before the initial time");
         }
@@ -125,6 +131,12 @@ impl Integrator {
                         }
                     });
                 }
+                if self.steps == allowance {
+                    return Err(
+                        "it reached the limit on all steps of one solution; check the times",
+                    );
+                }
+                self.steps += 1;
                 self.advance(
                     &mut progress,
                     if self.method.interpolates() {

@@ -2,14 +2,18 @@
 
 mod capture;
 mod dormand_prince;
+mod effort;
 mod integrate;
 mod radau;
 mod solution;
 mod system;
 
+use std::sync::Arc;
+
 use crate::matrix::invalid;
 use crate::{Domain, Expr, Matrix};
 
+use effort::Effort;
 use integrate::{Control, Tolerances};
 
 /// Errors this small are far below what a posterior can show, and still cheap.
@@ -42,9 +46,14 @@ pub struct Ode {
     slope: Expr,
     control: Control,
     has_gradient: bool,
+    effort: Arc<Effort>,
 }
 
 impl Ode {
+    /// A solution fails after this many steps in all, whatever [`max_steps`](Self::max_steps) is. They take
+    /// about a second for a small system, and a fit needs many thousands of solutions.
+    pub const MAX_TOTAL_STEPS: usize = 5_000_000;
+
     /// The system of `size` equations whose right-hand side `slope` gives from the time and the
     /// state. It is called once.
     pub fn new(size: usize, slope: impl FnOnce(&Expr, &Expr) -> Expr) -> Self {
@@ -66,6 +75,7 @@ impl Ode {
             slope: slope.clone(),
             control,
             has_gradient: true,
+            effort: Arc::default(),
         }
     }
 
@@ -96,6 +106,11 @@ impl Ode {
     pub fn max_steps(mut self, steps: usize) -> Self {
         self.control.max_steps = steps;
         self
+    }
+
+    /// The steps that have been taken on this system, up to the end of its first solution.
+    pub fn steps_until_solved(&self) -> usize {
+        self.effort.steps()
     }
 
     /// The state at each of `times`, one column for each, given the `initial` state at the time

@@ -1,7 +1,10 @@
 //! An ODE's solution as a node of the graph.
 
+use std::sync::Arc;
+
 use super::Ode;
 use super::capture::Closure;
+use super::effort::Effort;
 use super::integrate::{Control, Integrator};
 use super::system::{Equations, System};
 use crate::matrix::invalid;
@@ -36,6 +39,7 @@ pub(super) fn solution(ode: &Ode, initial: &Expr, start: &Expr, times: &Expr) ->
     let integral = Integral {
         equations,
         control: ode.control,
+        effort: ode.effort.clone(),
         free_parameters,
         free_states,
         free_start,
@@ -56,6 +60,7 @@ pub(super) fn solution(ode: &Ode, initial: &Expr, start: &Expr, times: &Expr) ->
 struct Integral {
     equations: Equations,
     control: Control,
+    effort: Arc<Effort>,
     /// How many of the parameters have a sensitivity: all, or none.
     free_parameters: usize,
     /// The entries of the initial state that depend on parameters.
@@ -112,11 +117,13 @@ impl Operation for Integral {
 
         let size = initial.len();
         let (blocks, slopes) = output.split_at_mut(self.extended_len() * times.len());
-        integrator.run(start, times, |index, state| {
+        let outcome = integrator.run(start, times, self.effort.allowance(), |index, state| {
             for (block, column) in state.chunks_exact(size).enumerate() {
                 blocks[(block * times.len() + index) * size..][..size].copy_from_slice(column);
             }
-        })?;
+        });
+        self.effort.record(integrator.steps, outcome.is_ok());
+        outcome?;
         for ((slope, state), &time) in slopes
             .chunks_exact_mut(size)
             .zip(blocks.chunks_exact(size))

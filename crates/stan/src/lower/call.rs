@@ -2,7 +2,7 @@
 
 use super::expression::Items;
 use super::item::Item;
-use super::limits::CALL_COST;
+use super::limits::call_cost;
 use super::{Evaluator, Variable};
 use crate::check::tree::{Call, Callee, Expression, FunctionId, ReduceSum};
 use crate::error::{Error, ErrorKind, Result};
@@ -75,7 +75,7 @@ impl<'p> Evaluator<'p> {
             // Parameters decide how deep this recursion goes.
             return Err(Error::not_known());
         }
-        self.spend(CALL_COST)?;
+        self.spend(call_cost(self.calls.len()))?;
         let function = &self.unit.tree.functions[id];
         let (caller, base) = (self.base, self.variables.len());
         let (owner, result) = (self.depth(), base + function.variables.len());

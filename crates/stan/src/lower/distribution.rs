@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::Evaluator;
 use super::builtin::{Values, all_uniform, log_sum_exp};
 use super::item::{Item, no_lane_form};
-use super::limits::CALL_COST;
+use super::limits::{CALL_COST, product_cost};
 use super::term::{DENSITY_OPERATIONS, Density, stated};
 use crate::error::{Error, ErrorKind, Result};
 use crate::functions::{Distribution, Form, Stream, univariate};
@@ -26,7 +26,10 @@ impl Evaluator<'_> {
             None => self.as_observations(distribution, arguments)?,
         };
         match values {
-            Some(values) => Ok(stated(distribution.statement(&values)?)),
+            Some(values) => {
+                self.spend(algebra_cost(distribution, arguments))?;
+                Ok(stated(distribution.statement(&values)?))
+            }
             None => Ok(Density {
                 rows: self
                     .call_distribution(distribution, Form::LogDensity, arguments)?
@@ -43,6 +46,7 @@ impl Evaluator<'_> {
         arguments: &[Item],
     ) -> Result<Item> {
         self.spend(DENSITY_OPERATIONS * (CALL_COST + self.entries_in(arguments)))?;
+        self.spend(algebra_cost(distribution, arguments))?;
         let result = match (all_uniform(arguments), distribution) {
             _ if form == Form::Rng => return self.draw(distribution, arguments),
             (Some(values), _) => distribution.call(form, &values).map(Item::Uniform),
@@ -231,6 +235,24 @@ impl Evaluator<'_> {
             )
         })
     }
+}
+
+/// The work of the factorisations and products inside a distribution of matrices, in entries of arithmetic.
+fn algebra_cost(distribution: Distribution, arguments: &[Item]) -> usize {
+    let Distribution::Multivariate(_) = distribution else {
+        return 0;
+    };
+    let (name, rows) = (distribution.name(), |item: &Item| {
+        item.shape().rows_and_columns().0
+    });
+    let (size, products) = match arguments {
+        [Item::Uniform(Value::Int(size)), _] if name == "lkj_corr" => ((*size).max(0) as usize, 1),
+        [first, _] if name == "lkj_corr" => (rows(first), 1),
+        [.., last] if name.contains("wishart") => (rows(last), 3),
+        [.., last] if name.starts_with("multi_") && !name.ends_with("cholesky") => (rows(last), 1),
+        _ => return 0,
+    };
+    product_cost(size, size, size) * products
 }
 
 /// An array with the value of `item` in each of `count` lanes.

@@ -6,8 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::Evaluator;
 use super::item::Item;
+use crate::check::tree::{Constraint, SizedType, Structure};
 use crate::error::{Error, ErrorKind, Result};
-use crate::value::Value;
+use crate::value::{Shape, Value};
 
 /// The most steps in one run of a block: five to ten seconds. A statement or an operator is a step, and so is
 /// arithmetic on [`ENTRIES_PER_STEP`] entries.
@@ -17,12 +18,19 @@ pub const MAX_STEPS_AT_A_POINT: usize = 15_000_000 / crate::LIMIT_DIVISOR;
 const ENTRIES_PER_STEP: usize = 16;
 /// What it takes to call a function at all, in entries of arithmetic.
 pub const CALL_COST: usize = 64;
+/// Calls this deep come from recursion. They count for more, so that one that multiplies is soon refused.
+const DEEP_CALLS: usize = 16;
+const DEEP_CALL_COST: usize = 800;
 /// Dense kernels do this many multiplications in the time of other arithmetic on one entry.
 const PRODUCTS_PER_ENTRY: usize = 64;
 /// What it takes to start a thread, in entries of arithmetic.
 const THREAD_COST: usize = 40_000;
 /// The most turns of one `while` loop, which tells an endless one sooner than the steps do.
 const MAX_TURNS: usize = 20_000_000;
+/// A `for` loop that has used this fraction of the steps is refused if it is set to use this multiple of them.
+const RUNAWAY_FACTOR: usize = 10;
+/// The most columns of a covariance or correlation parameter, which then has half a million free coordinates.
+const MAX_COVARIANCE_SIZE: usize = 1000;
 /// Each statement that must be interpreted at each evaluation makes preparation start again.
 pub const MAX_INTERPRETED_STATEMENTS: usize = 500;
 /// The most operations on parameters that may be recorded, which take about 1 GB.
@@ -45,7 +53,7 @@ const DEEP_STACK_BYTES: usize = 256 << 20;
 /// What a run has used so far.
 #[derive(Clone, Default)]
 pub struct Budget {
-    steps: usize,
+    pub steps: usize,
     operations: usize,
     /// The entries that were declared since all variables were last counted.
     uncounted_entries: usize,
@@ -77,6 +85,34 @@ pub fn product_cost(rows: usize, inner: usize, columns: usize) -> usize {
     rows.saturating_mul(inner).saturating_mul(columns) / PRODUCTS_PER_ENTRY
 }
 
+/// The work of a call to the program's own function inside so many others, in entries of arithmetic.
+#[inline]
+pub fn call_cost(depth: usize) -> usize {
+    if depth < DEEP_CALLS {
+        CALL_COST
+    } else {
+        DEEP_CALL_COST
+    }
+}
+
+/// Fails if a parameter's constraint would take minutes of algebra for each transition.
+pub fn allow_parameter(ty: &SizedType, shape: &Shape) -> Result<()> {
+    use Structure::{CholeskyFactorCorr, CholeskyFactorCov, CorrMatrix, CovMatrix};
+    match (&ty.constraint, shape.sizes.last()) {
+        (
+            Constraint::Structure(CovMatrix | CorrMatrix | CholeskyFactorCov | CholeskyFactorCorr),
+            Some(&size),
+        ) if size > MAX_COVARIANCE_SIZE => {
+            let message = format!(
+                "this parameter has {size} columns, which is past the limit of {MAX_COVARIANCE_SIZE} for a covariance or a correlation"
+            );
+            Err(Error::new(ErrorKind::Limit, message)
+                .help("its size should be the number of variables, and not of observations"))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Fails if a `while` loop may not take its turn of this number.
 #[inline]
 pub fn allow_turn(turn: usize) -> Result<()> {
@@ -100,6 +136,25 @@ impl Evaluator<'_> {
             self.settings.max_steps
         );
         Err(Error::new(ErrorKind::Limit, message).help("check the sizes, and that each loop ends"))
+    }
+
+    /// Whether a loop that `began` at that count of steps, and has `done` some of its `turns`, is bound for far
+    /// past the limit at its pace so far.
+    #[inline]
+    pub(super) fn is_runaway(&self, began: usize, done: usize, turns: usize) -> bool {
+        let (used, limit) = (self.budget.steps - began, self.settings.max_steps);
+        used > limit / RUNAWAY_FACTOR
+            && (used / done.max(1)).saturating_mul(turns) / RUNAWAY_FACTOR > limit
+    }
+
+    #[cold]
+    pub(super) fn runaway(&self, turns: usize) -> Error {
+        let message = format!(
+            "the {turns} turns of this loop would take the program far past its limit of {} steps",
+            self.settings.max_steps
+        );
+        Error::new(ErrorKind::Limit, message)
+            .help("check its bounds, and those of any loop inside it")
     }
 
     /// Counts the work of an operation that gave `item`.

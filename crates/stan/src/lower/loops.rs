@@ -156,7 +156,14 @@ impl<'p> Evaluator<'p> {
     }
 
     fn unroll(&mut self, this_loop: &Loop<'p>, longest: usize, is_ragged: bool) -> Result<Flow> {
+        let (began, span) = (self.budget.steps, this_loop.span);
         let flow = self.repeat(longest, |this, step| {
+            if this.is_runaway(began, step, longest)
+                && !this.plan(span).breaks
+                && !this.plan(span).returns
+            {
+                return Err(this.runaway(longest));
+            }
             let iterate = |this: &mut Self| {
                 let counter = this.inherit(&this_loop.first, this_loop.depth) + step;
                 this.bind_counter(this_loop, counter)?;

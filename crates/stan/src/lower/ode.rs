@@ -16,6 +16,8 @@ const RUNGE_KUTTA_CONTROLS: [f64; 3] = [1e-6, 1e-6, 1e6];
 const MULTISTEP_CONTROLS: [f64; 3] = [1e-10, 1e-10, 1e8];
 /// The least work of compiling and solving a system, in entries of arithmetic.
 const SOLVER_COST: usize = 50_000;
+/// The least work of one of its steps.
+const STEP_COST: usize = 128;
 
 impl<'p> Evaluator<'p> {
     pub(super) fn solve_ode(&mut self, span: Span, ode: &'p Ode) -> Result<Item> {
@@ -48,7 +50,17 @@ impl<'p> Evaluator<'p> {
             initial_time.column(),
             times.column(),
         );
-        self.spend(SOLVER_COST + solution.entries().len())?;
+        let taken = system.steps_until_solved();
+        if taken >= System::MAX_TOTAL_STEPS {
+            let message = format!(
+                "the ODE solver is past its limit of {} steps in one solution",
+                System::MAX_TOTAL_STEPS
+            );
+            return Err(Error::new(ErrorKind::Limit, message).help(
+                "check the times, loosen the tolerances, or use a stiff solver such as `ode_bdf`",
+            ));
+        }
+        self.spend(SOLVER_COST + STEP_COST * taken + solution.entries().len())?;
         let shape = initial_state.shape().array(times.len());
         let solution = Item::Uniform(Value::new(shape, solution.into_entries())?);
         self.check(span, &solution);

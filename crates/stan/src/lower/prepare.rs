@@ -8,6 +8,7 @@ use rand::SeedableRng;
 
 use super::generate::Generated;
 use super::item::Item;
+use super::limits::allow_parameter;
 use super::replay::Replay;
 use super::summaries::Summaries;
 use super::{Evaluator, Settings, Unit, attempt};
@@ -126,6 +127,7 @@ impl<'p> Evaluator<'p> {
         let mut fields = self.leaves(declaration).into_iter().zip(layouts);
         let value = blank.map_leaves(&mut |blank| {
             let (leaf, layout) = fields.next().expect("each field has a layout");
+            allow_parameter(leaf.ty, blank.shape())?;
             let parameter = Parameter::new(layout, self.constraint(leaf.ty, blank.shape())?);
             valid(parameter.log_jacobian.clone())?;
             let value = Value::new(blank.shape().clone(), parameter.value.clone());
