@@ -7,6 +7,7 @@ import json
 import math
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -20,7 +21,8 @@ GROUPS = 12
 # Far beyond what any step takes, so that a hang fails.
 TIMEOUT = 120
 
-# A matrix, groups, a link function and the hierarchical map.
+# A matrix, groups and the hierarchical map. `atan` is a special function, which a rank is sent by its
+# address.
 LARGE = """
 data { int N; int K; int J; matrix[N, K] x; array[N] int group; array[N] int y; }
 parameters { vector[K] beta; real mu; real<lower=0> tau; vector[J] effect; }
@@ -29,7 +31,7 @@ model {
   mu ~ normal(0, 1);
   tau ~ exponential(1);
   effect ~ normal(mu, tau);
-  y ~ bernoulli(Phi(x * beta + effect[group]));
+  y ~ bernoulli(0.5 + atan(x * beta + effect[group]) / pi());
 }
 """
 SMALL = "parameters { real x; } model { x ~ normal(0, 1); }"
@@ -97,10 +99,17 @@ def check_same_draws() -> None:
 
 
 def check_small_model() -> None:
-    run(1, "sample small.stan --seed 1 --output small-1", (0,))
-    _, _, errors = run(4, "sample small.stan --seed 1 --output small-4", (0,))
-    assert errors.count("rank 0 did all the work") == 1
-    assert draws("small-4") == draws("small-1")
+    """The note comes whatever the verdict, so its absence from other runs shows shared work."""
+    for code, length in [(0, 1000), (3, 10)]:
+        line = f"sample small.stan --seed 1 --draws {length} --json"
+        run(1, f"{line} --output alone", (code,))
+        _, output, errors = run(4, line, (code,))
+        assert errors.count("rank 0 did all the work") == 1
+        # A second rank that sampled would have printed an answer and claimed a folder of its own.
+        assert json.loads(output)["draws"] == length and os.listdir("runs") == ["small-1"]
+        assert draws("runs/small-1") == draws("alone")
+        shutil.rmtree("runs")
+        shutil.rmtree("alone")
 
 
 def check_bad_input() -> None:

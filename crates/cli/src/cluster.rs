@@ -26,7 +26,8 @@ pub fn lead(command: impl FnOnce() -> ExitCode) -> ExitCode {
     };
     THREADS.get_or_init(|| cluster.threads());
     let code = command();
-    if cluster.reductions() == 0 && code == ExitCode::SUCCESS {
+    let has_result = code == ExitCode::SUCCESS || code == outcome::UNTRUSTWORTHY.into();
+    if cluster.reductions() == 0 && has_result {
         note("rank 0 did all the work, because no sum over rows could be shared with the others");
     }
     code

@@ -12,7 +12,7 @@ use crate::interrupt;
 
 const OTHER_FAILURE: u8 = 1;
 pub const BAD_INPUT: u8 = 2;
-const UNTRUSTWORTHY: u8 = 3;
+pub const UNTRUSTWORTHY: u8 = 3;
 
 /// The result of a command that ran.
 pub struct Report {

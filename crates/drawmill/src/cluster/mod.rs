@@ -72,7 +72,7 @@ impl Cluster {
     /// Whether this process is a rank other than 0. Such a rank should outlast a signal to stop, so
     /// that rank 0 can finish its step and save.
     pub fn will_serve() -> bool {
-        Launch::detect().is_some_and(|launch| launch.rank > 0 && launch.ranks > 1)
+        Launch::detect().is_some_and(|launch| launch.rank > 0)
     }
 
     /// The number of processes.
