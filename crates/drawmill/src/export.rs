@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::path::Path;
 
-use drawmill_formats::{self as formats, BoundData, Chain, DrawTable, SavedRun, ZarrExport};
+use drawmill_formats::{
+    self as formats, BoundData, Chain, DrawTable, FileError, SavedRun, ZarrExport,
+};
 use drawmill_model::{Model, Pointwise};
 
-use crate::folder::malformed;
 use crate::loo::{LOG_LIK, log_lik_outline};
 use crate::outcomes::Outcomes;
 use crate::prediction::{outcomes, replicate_variable};
@@ -22,7 +23,7 @@ impl Posterior {
         let (path, outline) = (path.as_ref(), self.outline());
         if path.parent().is_some_and(SavedFit::is_run) {
             let cause = "other tools take each CSV file in a run folder for a chain; write the table elsewhere";
-            return Err(malformed(path, cause).into());
+            return Err(FileError::malformed(path, cause).into());
         }
         let (length, rows) = (per_block(outline.width()), |chain, draws| {
             self.rows(chain, draws)

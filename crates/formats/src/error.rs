@@ -90,11 +90,12 @@ impl FileError {
         let cause = format!(
             "the file is damaged ({cause}); restore it from a copy, or sample again with the same seed"
         );
-        Self::malformed(path, None, cause)
+        Self::malformed(path, cause)
     }
 
-    pub(crate) fn malformed(path: &Path, line: Option<usize>, cause: impl Into<String>) -> Self {
-        let (path, cause) = (path.to_owned(), cause.into());
+    /// The file or folder at `path` is not what it should be, at no line in particular.
+    pub fn malformed(path: &Path, cause: impl Into<String>) -> Self {
+        let (path, line, cause) = (path.to_owned(), None, cause.into());
         Self::Malformed { path, line, cause }
     }
 }

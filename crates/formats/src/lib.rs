@@ -43,4 +43,4 @@ pub use export::{ZarrExport, export_table};
 pub use folder::{
     Commit, NewDraws, PositionFile, Recompute, RunFolder, RunPlan, RunWriter, SavedRun, ValueFiles,
 };
-pub use stan_csv::{ChainInfo, StanCsv, read_chains, write_chain};
+pub use stan_csv::{ChainInfo, StanCsv, read_chains};

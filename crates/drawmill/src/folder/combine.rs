@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use drawmill_diagnostics::{Problem, ProblemKind};
-use drawmill_formats::{SavedRun, ValueFiles};
+use drawmill_formats::{FileError, SavedRun, ValueFiles};
 
-use super::open::malformed;
 use super::{Record, SavedFit, saved_stan};
 use crate::{Error, Posterior};
 
@@ -77,7 +76,7 @@ impl<'a> Run<'a> {
     fn open(path: &'a Path) -> Result<Self, Error> {
         if !SavedFit::is_run(path) {
             let cause = "this is not a run folder; give run folders alone, or CSV files alone";
-            return Err(malformed(path, cause).into());
+            return Err(FileError::malformed(path, cause).into());
         }
         let fit = SavedFit::open(path)?;
         Ok(Self { path, fit })
@@ -104,7 +103,7 @@ impl<'a> Run<'a> {
         } else {
             return Ok(());
         };
-        Err(malformed(self.path, cause).into())
+        Err(FileError::malformed(self.path, cause).into())
     }
 
     /// Transformed data may be drawn from the seed, which gives each run a posterior of its own.
@@ -123,7 +122,7 @@ impl<'a> Run<'a> {
                      them to a data file",
                     self.path.display()
                 );
-                Err(malformed(run.path, cause).into())
+                Err(FileError::malformed(run.path, cause).into())
             }
             checked => checked,
         })

@@ -15,7 +15,6 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use keeper::{Held, INTERVAL, Keeper, Standing, State};
 pub use open::SavedFit;
-pub(crate) use open::malformed;
 pub(crate) use reopened::Reopened;
 pub use save::Source;
 

@@ -43,7 +43,7 @@ impl SavedFit {
     pub fn from_chains(paths: &[impl AsRef<Path> + Sync]) -> Result<Self, Error> {
         if let Some(folder) = paths.iter().map(AsRef::as_ref).find(|path| path.is_dir()) {
             let cause = "this is a folder; give run folders alone, or one CSV file for each chain";
-            return Err(malformed(folder, cause).into());
+            return Err(FileError::malformed(folder, cause).into());
         }
         let files = read_chains(paths)?;
         let mut posterior = Posterior::new(files.table, Vec::new());
@@ -133,14 +133,6 @@ impl Deref for SavedFit {
     }
 }
 
-pub(crate) fn malformed(path: &Path, cause: impl Into<String>) -> FileError {
-    FileError::Malformed {
-        path: path.to_owned(),
-        line: None,
-        cause: cause.into(),
-    }
-}
-
 /// The CSV files in a folder, with `chain_2` before `chain_10`.
 fn csv_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     let entries = fs::read_dir(folder).and_then(|entries| entries.map(|e| Ok(e?.path())).collect());
@@ -164,5 +156,5 @@ fn csv_files(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
         ),
         None => "this folder holds neither a run nor Stan CSV files".to_owned(),
     };
-    Err(malformed(folder, cause))
+    Err(FileError::malformed(folder, cause))
 }

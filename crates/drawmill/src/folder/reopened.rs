@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use drawmill_formats::{DrawTable, RunWriter, SavedRun, Variable};
+use drawmill_formats::{DrawTable, FileError, RunWriter, SavedRun, Variable};
 use drawmill_samplers::Settings;
 use serde::Deserialize;
 
-use super::{Record, malformed};
+use super::Record;
 use crate::Error;
 use crate::sampling::{Length, Request};
 
@@ -53,7 +53,7 @@ impl Reopened {
             }
             false => "Either the model is not the run's, or another version of drawmill began it",
         };
-        malformed(self.writer.path(), format!("{finding}. {cause}")).into()
+        FileError::malformed(self.writer.path(), format!("{finding}. {cause}")).into()
     }
 
     /// Sees that a model has the run's variables and its number of free coordinates.

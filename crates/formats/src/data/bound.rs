@@ -170,11 +170,6 @@ impl BoundData {
         self.labels.get(name).map(Vec::as_slice)
     }
 
-    /// Every list of labels, by the name that [`BoundData::labels`] takes.
-    pub fn all_labels(&self) -> &BTreeMap<String, Vec<String>> {
-        &self.labels
-    }
-
     /// What the user should be told about the reading, such as how many rows were dropped.
     pub fn notes(&self) -> &[String] {
         &self.notes

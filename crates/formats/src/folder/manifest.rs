@@ -75,9 +75,8 @@ impl Manifest {
             .or_else(|_| fs::read(folder.join(DRAFT)))
             .or_else(|_| fs::read(&path))
             .map_err(FileError::reading(&path))?;
-        let damaged = |cause: String| {
-            FileError::malformed(&path, None, format!("the file is damaged: {cause}"))
-        };
+        let damaged =
+            |cause: String| FileError::malformed(&path, format!("the file is damaged: {cause}"));
         let unreadable = |error: serde_json::Error| damaged(error.to_string());
         let Preamble { format } = serde_json::from_slice(&bytes).map_err(unreadable)?;
         if format > FORMAT {
@@ -110,7 +109,7 @@ impl Manifest {
         }
         let cause = "the file has been edited since the run began; put it back as it was, or give \
                      the new one to `drawmill sample`";
-        Err(FileError::malformed(&path, None, cause))
+        Err(FileError::malformed(&path, cause))
     }
 
     /// The number of columns of all variables.

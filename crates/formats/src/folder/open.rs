@@ -97,7 +97,7 @@ impl<R: DeserializeOwned> SavedRun<R> {
         if (table.chains.iter()).any(|chain| chain.columns.len() != manifest.width()) {
             let cause = "its CSV files hold only some variables, and the files with the values of the \
                          rest are gone or damaged; `drawmill resume` makes them again";
-            return Err(FileError::malformed(&self.path, None, cause));
+            return Err(FileError::malformed(&self.path, cause));
         }
         Ok((table, values))
     }

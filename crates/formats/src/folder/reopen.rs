@@ -31,7 +31,7 @@ impl RunWriter {
         fs::metadata(&path).map_err(FileError::reading(&path))?;
         if !Manifest::is_in(&path) {
             let cause = format!("this is not a run folder: it has no {MANIFEST}");
-            return Err(FileError::malformed(&path, None, cause));
+            return Err(FileError::malformed(&path, cause));
         }
         let folder = RunFolder::reclaim(path)?;
         Manifest::settle(folder.path())?;
@@ -55,7 +55,6 @@ impl RunWriter {
             0 => Ok(None),
             _ => Err(FileError::malformed(
                 folder,
-                None,
                 format!(
                     "it has no {CHECKPOINT}, so its draws can be read but the run cannot go on; \
                      sample again"

@@ -183,7 +183,7 @@ impl ValueFile {
             if checksum(&buffer[first..last], draws) != buffer[last..][..CHECKSUM_BYTES] {
                 let cause = "the file is damaged (a checksum is wrong); `drawmill resume` makes it \
                              again from the other files";
-                return Err(FileError::malformed(&self.path, None, cause));
+                return Err(FileError::malformed(&self.path, cause));
             }
             buffer.copy_within(first..last, page * PAGE_BYTES);
         }

@@ -154,7 +154,7 @@ impl RunWriter {
 
     /// All the draws in the files, to read.
     pub fn values(&self) -> Result<ValueFiles, FileError> {
-        let fault = || FileError::malformed(self.path(), None, "its files of values were changed");
+        let fault = || FileError::malformed(self.path(), "its files of values were changed");
         ValueFiles::open(self.path(), &self.manifest, self.draws()).ok_or_else(fault)
     }
 

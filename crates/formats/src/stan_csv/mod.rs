@@ -6,5 +6,5 @@ mod write;
 
 pub(crate) use read::read_rows;
 pub use read::{StanCsv, read_chains};
-pub use write::{ChainInfo, write_chain};
+pub use write::ChainInfo;
 pub(crate) use write::{check_name, config_json, head, settings, timing, write_rows};

@@ -136,7 +136,8 @@ impl<'a> ChainFile<'a> {
     }
 
     fn fault(&self, line: Option<usize>, cause: String) -> FileError {
-        FileError::malformed(self.path, line, cause)
+        let path = self.path.to_owned();
+        FileError::Malformed { path, line, cause }
     }
 
     fn add_line(&mut self, line: &str) -> Result<(), String> {

@@ -59,21 +59,7 @@ pub(crate) fn check_name(variable: &Variable) -> Result<(), FileError> {
     }
 }
 
-/// Writes the chain numbered `id`, from 1. Statistics that the chain lacks are written as 0.
-pub fn write_chain(
-    mut writer: impl Write,
-    info: &ChainInfo,
-    id: usize,
-    variables: &[Variable],
-    chain: &Chain,
-) -> io::Result<()> {
-    writer.write_all(settings(info, id, chain.draws()).as_bytes())?;
-    let columns = chain.columns.iter().map(|column| &**column);
-    write_rows(&mut writer, head(variables.iter(), info), chain, columns)?;
-    writer.write_all(timing(info).as_bytes())
-}
-
-/// Writes `head`, and then rows of the chain's statistics and these `columns`.
+/// Writes `head`, and then rows of the chain's statistics, 0 where it lacks them, and these `columns`.
 pub(crate) fn write_rows<'a>(
     writer: impl Write,
     head: Vec<u8>,
@@ -97,7 +83,7 @@ pub(crate) fn write_rows<'a>(
 }
 
 /// The comments above the header. Their length depends neither on the number of draws nor on the
-/// release, so that a run that goes on can rewrite them in place.
+/// version, so that a run that goes on can rewrite them in place.
 pub(crate) fn settings(info: &ChainInfo, id: usize, draws: usize) -> String {
     let room = DRAWS_AND_VERSION_BYTES - draws.to_string().len();
     let [major, minor, patch] = STAN_VERSION;

@@ -25,7 +25,7 @@ fn begin(folder: RunFolder, table: &DrawTable) -> Result<RunWriter, FileError> {
     folder.begin(&plan, &"the caller's settings")
 }
 
-fn save(folder: RunFolder, table: &DrawTable, complete: bool) -> Result<PathBuf, FileError> {
+pub fn save(folder: RunFolder, table: &DrawTable, complete: bool) -> Result<PathBuf, FileError> {
     let mut writer = begin(folder, table)?;
     let mut draws = NewDraws {
         info: info(),

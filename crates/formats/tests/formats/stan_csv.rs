@@ -1,8 +1,9 @@
-use std::io::{self, Write};
-
-use drawmill_formats::{Block, Chain, FileError, StanCsv, Variable, read_chains, write_chain};
+use drawmill_formats::{
+    Block, Chain, DrawTable, FileError, RunFolder, StanCsv, Variable, read_chains,
+};
 use proptest::prelude::*;
 
+use crate::folders::save;
 use crate::support::*;
 
 fn read(texts: &[&str]) -> Result<StanCsv, FileError> {
@@ -16,9 +17,14 @@ fn read(texts: &[&str]) -> Result<StanCsv, FileError> {
 }
 
 fn written(variables: &[Variable], chain: &Chain) -> String {
-    let mut text = Vec::new();
-    write_chain(&mut text, &info(), 1, variables, chain).unwrap();
-    String::from_utf8(text).unwrap()
+    let table = DrawTable {
+        variables: variables.to_vec(),
+        chains: vec![chain.clone()],
+        ..DrawTable::default()
+    };
+    let folder = tempfile::tempdir().unwrap();
+    save(RunFolder::create(folder.path()).unwrap(), &table, true).unwrap();
+    std::fs::read_to_string(folder.path().join("chain_1.csv")).unwrap()
 }
 
 fn first_column(text: &str) -> Vec<f64> {
@@ -66,39 +72,6 @@ proptest! {
         let chain = Chain { columns: vec![draws.as_slice().into()], ..Chain::default() };
         let read = first_column(&written(&[Variable::new("x", [], Block::Parameter)], &chain));
         prop_assert!(read.iter().map(|x| x.to_bits()).eq(draws.iter().map(|x| x.to_bits())));
-    }
-}
-
-struct FullDisk {
-    room: usize,
-}
-
-impl Write for FullDisk {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let count = bytes.len().min(self.room);
-        self.room -= count;
-        if count == 0 {
-            Err(io::ErrorKind::StorageFull.into())
-        } else {
-            Ok(count)
-        }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-#[test]
-fn a_full_disk_is_an_error_for_short_and_long_chains() {
-    for draws in [500, 100_000] {
-        let chain = Chain {
-            columns: vec![vec![0.1; draws].into()],
-            ..Chain::default()
-        };
-        let variables = [Variable::new("x", [], Block::Parameter)];
-        let result = write_chain(FullDisk { room: 4096 }, &info(), 1, &variables, &chain);
-        assert_eq!(result.unwrap_err().kind(), io::ErrorKind::StorageFull);
     }
 }
 
