@@ -95,7 +95,7 @@ impl<'a, D> Batch<'a, D> {
 ///
 /// Each thread runs one loop. With a job for each item, a thread that waits for its chains would
 /// start another fit meanwhile, and then another.
-fn each_with_seed<D, T: Send>(
+pub(crate) fn each_with_seed<D, T: Send>(
     items: impl Iterator<Item = D> + Send,
     generator: Generator,
     work: impl Fn(D, u64) -> T + Sync,

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use drawmill_model::{Expr, Generator, Layout, Model, ModelError, Observation, evaluate};
+use drawmill_model::{Expr, Generator, Layout, Model, ModelError, Observation, Reading};
+use rand::SeedableRng;
 
 use crate::Error;
 use crate::simulator::{Failure, Simulator};
@@ -31,11 +32,7 @@ pub(crate) struct Variable {
 /// The statements of a model's likelihood.
 pub(crate) fn observations(model: &Model) -> Result<Vec<Observation>, Error> {
     model.observations().map_err(|error| match error {
-        ModelError::NoSampler(place) => Error::cannot_simulate(
-            place,
-            "it is not a built-in distribution of data, or a mixture of such, outside any \
-             condition on parameters or on the outcome",
-        ),
+        ModelError::NoSampler { place, cause } => Error::cannot_simulate(place, cause),
         error => error.into(),
     })
 }
@@ -125,6 +122,41 @@ impl Outcomes {
         })
     }
 
+    /// Refuses a formula that is a distribution at none of these `positions`.
+    pub fn check_formulas<'a>(
+        &self,
+        positions: impl Iterator<Item = &'a [f64]>,
+    ) -> Result<(), Error> {
+        /// A few, in case one lies where an argument is out of range.
+        const TRIES: usize = 5;
+        let is_formula = |it: &Observation| it.reading == Reading::Implicit;
+        if !self.observations.iter().any(is_formula) {
+            return Ok(());
+        }
+        let (mut replicator, mut values) = (self.replicator()?, self.observed.clone());
+        let (mut generator, mut refusal) = (Generator::seed_from_u64(0), Ok(()));
+        for position in positions.take(TRIES) {
+            match replicator.draw(position, &mut generator, &mut values) {
+                Err((index, error)) if is_formula(&self.observations[index]) => {
+                    let cause = format!("{error}; keep its constants and declare its bounds");
+                    refusal = Err(Error::cannot_simulate(
+                        &*self.observations[index].label,
+                        cause,
+                    ));
+                }
+                _ => return Ok(()),
+            }
+        }
+        refusal
+    }
+
+    /// The first observation of `variable` whose values are no plain sample.
+    pub fn indirect(&self, variable: &Variable) -> Option<&Observation> {
+        let name = |it: &Observation| it.outcome.as_ref().map(|it| it.name.clone());
+        let own = name(&self.observations[variable.source]);
+        (self.observations.iter()).find(|it| !it.reading.is_sample() && name(it) == own)
+    }
+
     /// Each observation with the variate that it has among these `values` of the columns.
     pub fn variates(&self, values: &[f64]) -> impl Iterator<Item = (&Observation, Expr)> {
         let mut columns = self.columns.iter();
@@ -142,7 +174,11 @@ impl Outcomes {
             rows.error().map_or(rows.clone(), |_| f64::NAN.into())
         };
         let densities: Vec<Expr> = self.variates(values).map(density).collect();
-        let rows = evaluate(&densities, &bindings(&self.model, position)).unwrap_or_default();
+        let rows = self
+            .model
+            .parts()
+            .values_at(&densities, position)
+            .unwrap_or_default();
         let (mut scores, mut columns) = (vec![f64::NAN; self.width()], self.columns.iter());
         for (observation, rows) in self.observations.iter().zip(rows) {
             let len = observation.statement.variate.len();
@@ -206,17 +242,6 @@ fn shape_of(own: &[&Observation]) -> Vec<usize> {
     [size, len / size]
         .into_iter()
         .filter(|&it| it > 1)
-        .collect()
-}
-
-/// The values of the model's variables at `position`.
-pub(crate) fn bindings<'a>(
-    model: &'a Model,
-    mut position: &'a [f64],
-) -> Vec<(&'a Expr, &'a [f64])> {
-    let frees = model.parts().parameters.iter().map(|it| &it.free);
-    frees
-        .map(|free| (free, position.split_off(..free.len()).unwrap_or_default()))
         .collect()
 }
 

@@ -28,7 +28,7 @@ pub use graph::{
 pub use hierarchy::{Ascend, Hierarchy, HierarchyMap, MappedDensity};
 pub use matrix::{Eigen, GpKernel, Matrix, Qr};
 pub use model::{
-    Caveat, Claims, FindDensities, Observation, Observe, Outcome, PriorMarks, indexed,
+    Caveat, Claims, FindDensities, Observation, Observe, Outcome, PriorMarks, Reading, indexed,
 };
 pub use model::{
     Constrainer, Derived, Explain, Generate, Halt, Itemize, Layout, Ledger, Model, ModelDensity,

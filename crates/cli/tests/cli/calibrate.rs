@@ -30,3 +30,20 @@ fn an_improper_prior_is_refused_by_name() {
         .run("calibrate flat.stan --set y=0")
         .refuses(&["`mu`", "proper"]);
 }
+
+#[test]
+fn a_saved_run_is_calibrated_as_its_program_is() {
+    let desk = Desk::new();
+    desk.run(&format!(
+        "{} --output run",
+        PROPORTION.replace("calibrate", "sample")
+    ))
+    .exits(0);
+    let [saved, direct] = ["calibrate run", PROPORTION].map(|line| {
+        desk.run(&format!("{line} --simulations 5 --json"))
+            .exits(3)
+            .stdout
+            .clone()
+    });
+    assert_eq!(saved, direct);
+}

@@ -11,14 +11,13 @@ mod report;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use drawmill_formats::Data;
 use drawmill_model::{Generator, Model};
-use drawmill_stan::Program;
+use drawmill_stan as stan;
 use rand::{RngExt, SeedableRng};
-use rayon::prelude::*;
 
 pub use report::{Calibration, Conclusion, Detectable, QuantityCheck};
 
+use crate::batch::each_with_seed;
 use crate::outcomes::{Outcomes, Replicator};
 use crate::{Error, Fit, prior, sample};
 use judge::{Record, Trial, judge};
@@ -46,19 +45,13 @@ const MAX_SIMULATIONS: usize = 100_000;
 ///
 /// What the model observes is simulated, and every other number in it stays as it is.
 pub fn calibrate(model: &Model) -> Calibrating<'_> {
-    Calibrating::new(Subject::Built(model))
+    Calibrating::new(model, None)
 }
 
-/// Prepares to calibrate a Stan program. The outcomes in `data` are replaced by simulated ones, so
+/// Prepares to calibrate a Stan program. The outcomes in its data are replaced by simulated ones, so
 /// any values that the program accepts will do.
-pub fn calibrate_stan<'a>(program: &'a Program, data: &'a Data) -> Calibrating<'a> {
-    Calibrating::new(Subject::Stan(program, data))
-}
-
-#[derive(Clone, Copy)]
-enum Subject<'a> {
-    Built(&'a Model),
-    Stan(&'a Program, &'a Data),
+pub fn calibrate_stan(stan: &stan::Posterior) -> Calibrating<'_> {
+    Calibrating::new(stan.model(), Some(stan))
 }
 
 type Fitter<'a> = Box<dyn Fn(&Model, u64) -> Result<Fit, Error> + Sync + 'a>;
@@ -66,7 +59,8 @@ type Fitter<'a> = Box<dyn Fn(&Model, u64) -> Result<Fit, Error> + Sync + 'a>;
 /// A calibration that has not begun.
 #[must_use = "nothing is simulated until `run` is called"]
 pub struct Calibrating<'a> {
-    subject: Subject<'a>,
+    model: &'a Model,
+    stan: Option<&'a stan::Posterior>,
     simulations: usize,
     seed: Option<u64>,
     fit: Fitter<'a>,
@@ -74,9 +68,10 @@ pub struct Calibrating<'a> {
 }
 
 impl<'a> Calibrating<'a> {
-    fn new(subject: Subject<'a>) -> Self {
+    fn new(model: &'a Model, stan: Option<&'a stan::Posterior>) -> Self {
         Self {
-            subject,
+            model,
+            stan,
             simulations: USUAL_SIMULATIONS,
             seed: None,
             fit: Box::new(|model, seed| sample(model).seed(seed).run()),
@@ -114,8 +109,8 @@ impl<'a> Calibrating<'a> {
     ///
     /// # Errors
     ///
-    /// The model cannot be simulated as it is written, the data do not fit the program, or the
-    /// number of simulations is out of range. A fit that fails is no error: it is counted.
+    /// The model cannot be simulated as it is written, or the number of simulations is out of
+    /// range. A fit that fails is no error: it is counted.
     pub fn run(self) -> Result<Calibration, Error> {
         if !(1..=MAX_SIMULATIONS).contains(&self.simulations) {
             return Err(Error::Setting(format!(
@@ -124,21 +119,15 @@ impl<'a> Calibrating<'a> {
             )));
         }
         let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
-        let (model, stan) = match self.subject {
-            Subject::Built(model) => (model.clone(), None),
-            Subject::Stan(program, data) => {
-                let stan = program.posterior(data, seed)?;
-                (stan.model().clone(), Some(stan))
-            }
-        };
+        let model = self.model;
         if model.dimension() == 0 {
             return Err(Error::cannot_simulate(
                 "the model",
                 "it has no parameters; declare one",
             ));
         }
-        let outcomes = informative(&model)?;
-        let rerun = stan.as_ref().map(|stan| Rerun::new(stan, &outcomes));
+        let outcomes = informative(model)?;
+        let rerun = self.stan.map(|stan| Rerun::new(stan, &outcomes));
         let study = Study {
             settings: &self,
             outcomes: &outcomes,
@@ -147,7 +136,7 @@ impl<'a> Calibrating<'a> {
             is_stopped: AtomicBool::new(false),
         };
         let record = study.run(&mut Generator::seed_from_u64(seed))?;
-        let mut calibration = judge(ranks::quantities(&model)?.0, &record, seed);
+        let mut calibration = judge(ranks::quantities(model)?.0, &record, seed);
         calibration.outcomes = outcomes
             .variables
             .iter()
@@ -190,18 +179,15 @@ impl Study<'_> {
                     .chains
                     .iter()
                     .flat_map(|it| it.chunks(model.dimension()));
-                truths = positions
-                    .map(|it| (it.to_vec(), generator.random()))
-                    .collect();
+                self.outcomes.check_formulas(positions.clone())?;
+                truths = positions.map(<[f64]>::to_vec).collect();
                 record.is_prior_sampled |= drawn.is_sampled;
             }
-            let attempts: Vec<Attempt> = (truths.par_drain(..missing.min(truths.len())))
-                .map_with(replicator.clone(), |replicator, (truth, seed)| {
-                    self.attempt(replicator, &truth, seed)
-                })
-                .collect::<Result<_, _>>()?;
-            for attempt in attempts {
-                match attempt {
+            let batch = truths.drain(..missing.min(truths.len()));
+            let seeds = Generator::seed_from_u64(generator.random());
+            let attempt = |truth: Vec<f64>, seed| self.attempt(replicator.clone(), &truth, seed);
+            for attempt in each_with_seed(batch, seeds, attempt) {
+                match attempt? {
                     Attempt::Fitted(trial) => record.trials.push(trial),
                     Attempt::Rejected(place, cause) => reject(&mut record, place, &cause)?,
                     Attempt::Stopped => record.is_stopped = true,
@@ -213,7 +199,7 @@ impl Study<'_> {
 
     fn attempt(
         &self,
-        replicator: &mut Replicator,
+        mut replicator: Replicator,
         truth: &[f64],
         seed: u64,
     ) -> Result<Attempt, Error> {

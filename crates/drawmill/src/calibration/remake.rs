@@ -2,12 +2,12 @@
 
 use drawmill_formats::{Array, Data};
 use drawmill_model::{
-    Constraint, Expr, Model, Observation, Parts, Role, Statement, Term, TermKind, evaluate,
+    Constraint, Expr, Model, Observation, Parts, Role, Statement, Term, TermKind,
 };
 use drawmill_stan as stan;
 
 use crate::Error;
-use crate::outcomes::{Outcomes, bindings, is_close, observations};
+use crate::outcomes::{Outcomes, is_close, observations};
 
 /// The outcomes that depend on parameters. The posterior is the same whatever the others are.
 pub(super) fn informative(model: &Model) -> Result<Outcomes, Error> {
@@ -20,6 +20,11 @@ pub(super) fn informative(model: &Model) -> Result<Outcomes, Error> {
             .all(Expr::is_constant)
     };
     observations.retain(|it| !is_fixed(it));
+    if let Some(it) = observations.iter().find(|it| !it.reading.is_sample()) {
+        let cause = "a weighted or censored likelihood does not say how its data arise; calibrate \
+            the model without that";
+        return Err(Error::cannot_simulate(&*it.label, cause));
+    }
     Outcomes::new(model, observations)
 }
 
@@ -47,6 +52,7 @@ fn bare(model: &Model, terms: Vec<Term>) -> Result<Model, Error> {
     Ok(Model::new(Parts {
         parameters: model.parts().parameters.clone(),
         terms,
+        halt: model.parts().halt.clone(),
         ..Parts::default()
     })?)
 }
@@ -90,7 +96,7 @@ impl<'a> Rerun<'a> {
     }
 
     /// Sees that `remade` differs from the original in having these `values` and in nothing else, and
-    /// takes away its generated quantities.
+    /// takes away its derived and generated quantities.
     pub fn verified(
         &self,
         remade: Model,
@@ -114,9 +120,9 @@ impl<'a> Rerun<'a> {
                 return Err(computed(observation));
             }
         }
-        match remade.parts().generated {
-            Some(_) => bare(&remade, remade.parts().terms.clone()),
-            None => Ok(remade),
+        match remade.parts().generated.is_none() && remade.parts().derived.is_empty() {
+            true => Ok(remade),
+            false => bare(&remade, remade.parts().terms.clone()),
         }
     }
 
@@ -163,7 +169,7 @@ fn givens(outcomes: &Outcomes, position: &[f64]) -> Vec<(String, Vec<u64>)> {
     }
     let (places, columns): (Vec<String>, Vec<Vec<Expr>>) = givens.into_iter().unzip();
     let columns: Vec<Expr> = columns.into_iter().map(Expr::concat).collect();
-    let values = evaluate(&columns, &bindings(&outcomes.model, position))
+    let values = (parts.values_at(&columns, position))
         .expect("a model's terms hold no error and need only its parameters");
     let bits = |column: Vec<f64>| column.into_iter().map(f64::to_bits).collect();
     places

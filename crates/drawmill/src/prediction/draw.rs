@@ -151,7 +151,10 @@ pub(super) fn stand_in(
         )),
         Error::CannotSimulate { place, cause } => {
             let way_out = "draw what is to be predicted in the generated quantities";
-            Err(Error::cannot_simulate(place, format!("{cause}; {way_out}")))
+            Err(Error::cannot_simulate(
+                place,
+                format!("{cause}, or {way_out}"),
+            ))
         }
         refusal => Err(refusal),
     }

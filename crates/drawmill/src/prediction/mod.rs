@@ -12,7 +12,7 @@ use std::ops::Deref;
 use drawmill_diagnostics::Verdict;
 use drawmill_diagnostics::text::list;
 use drawmill_formats::Data;
-use drawmill_model::Model;
+use drawmill_model::{Model, Reading};
 use drawmill_stan as stan;
 
 pub(crate) use draw::variable as replicate_variable;
@@ -136,16 +136,24 @@ impl<'a> Predicting<'a> {
             _ => model.clone(),
         };
         let mut notes = new.iter().flat_map(|it| it.notes()).cloned().collect();
-        let (mut target, refusal) = match self.outcomes(&predicted, &mut notes) {
-            Ok(outcomes) => (Target::Outcomes(outcomes), None),
-            Err(error) => (Target::generated(&predicted), Some(error)),
-        };
-        let (points, verdict) = self.points(model, target.width(), seed, &mut notes)?;
+        let outcomes = self.outcomes(&predicted);
+        let generated = Target::generated(&predicted);
+        let width = outcomes.as_ref().map_or(generated.width(), Outcomes::width);
+        let (points, verdict) = self.points(model, width, seed, &mut notes)?;
         let generator = &mut Purpose::Prediction.generator(seed);
         new_data::check_parameters(model, &predicted, &points)?;
-        if let Some(refusal) = refusal {
-            notes.push(stand_in(&predicted, refusal, &points, generator)?);
-        }
+        let outcomes =
+            outcomes.and_then(|it| it.check_formulas(points.some(FEWEST_DRAWS)).map(|()| it));
+        let mut target = match outcomes {
+            Ok(outcomes) => {
+                notes.extend(meanings(&outcomes));
+                Target::Outcomes(outcomes)
+            }
+            Err(refusal) => {
+                notes.push(stand_in(&predicted, refusal, &points, generator)?);
+                generated
+            }
+        };
         if let Some(new) = &new {
             new_data::check_rows(new, &mut target, &points, generator, &mut notes)?;
         }
@@ -154,6 +162,12 @@ impl<'a> Predicting<'a> {
         if matches!(self.design, Design::Model(_)) || new.is_some_and(|it| !it.has_outcomes()) {
             prediction.observed.fill(f64::NAN);
         }
+        if let Target::Outcomes(outcomes) = &target {
+            for variable in (outcomes.variables.iter()).filter(|it| outcomes.indirect(it).is_some())
+            {
+                prediction.observed[variable.columns.clone()].fill(f64::NAN);
+            }
+        }
         prediction.is_prior = matches!(self.source, Source::Prior(..));
         prediction.draws.provenance.seed = Some(seed);
         prediction.notes = notes;
@@ -161,26 +175,14 @@ impl<'a> Predicting<'a> {
     }
 
     /// The outcomes to draw, if they can be drawn rightly.
-    fn outcomes(&self, model: &Model, notes: &mut Vec<String>) -> Result<Outcomes, Error> {
+    fn outcomes(&self, model: &Model) -> Result<Outcomes, Error> {
         let outcomes = outcomes(model)?;
         let given = &outcomes.observations[0].given;
-        if !given.is_empty() {
-            if let Source::Prior(..) = self.source {
-                let cause = "it is a predictor as well as an outcome, so its observed values would \
-                    enter a prediction from the prior";
-                return Err(Error::cannot_simulate(list(given), cause));
-            }
-            notes.push(format!(
-                "The observed values of {} also serve as predictors, so each entry is predicted \
-                 given those, as one step ahead in a series.",
-                list(given)
-            ));
+        if !given.is_empty() && matches!(self.source, Source::Prior(..)) {
+            let cause = "it is a predictor as well as an outcome, so its observed values would \
+                enter a prediction from the prior; predict from the posterior";
+            return Err(Error::cannot_simulate(list(given), cause));
         }
-        let renamed = outcomes.variables.iter().filter(|it| !it.is_data);
-        notes.extend(renamed.map(|it| {
-            let label = &outcomes.observations[it.source].label;
-            format!("`{}` is the left side of {label}.", it.layout.name)
-        }));
         Ok(outcomes)
     }
 
@@ -226,9 +228,42 @@ impl<'a> Predicting<'a> {
 
 pub(crate) fn outcomes(model: &Model) -> Result<Outcomes, Error> {
     match observations(model)? {
-        none if none.is_empty() => Err(Error::cannot_simulate("the data", "nothing is observed")),
+        none if none.is_empty() => Err(Error::cannot_simulate(
+            "the data",
+            "nothing is observed; state a distribution of data",
+        )),
         observations => Outcomes::new(model, observations),
     }
+}
+
+/// What the user must know to read the draws of these outcomes rightly.
+fn meanings(outcomes: &Outcomes) -> Vec<String> {
+    let (given, mut notes) = (&outcomes.observations[0].given, Vec::new());
+    if !given.is_empty() {
+        notes.push(format!(
+            "The observed values of {} also serve as predictors, so each entry is predicted given \
+             those, as one step ahead in a series.",
+            list(given)
+        ));
+    }
+    for variable in &outcomes.variables {
+        let name = &variable.layout.name;
+        if !variable.is_data {
+            let label = &outcomes.observations[variable.source].label;
+            notes.push(format!("`{name}` is the left side of {label}."));
+        }
+        notes.extend(outcomes.indirect(variable).map(|it| {
+            let meaning = match it.reading {
+                Reading::Censored => "as if none were censored",
+                _ => "as one observation, whatever its weight",
+            };
+            format!(
+                "Each entry of `{name}` is predicted {meaning}. The data are no sample of that, so \
+                 they are not checked against it."
+            )
+        }));
+    }
+    notes
 }
 
 /// Predictive draws, named like the outcomes. It answers all that a [`Posterior`] does of named

@@ -5,12 +5,12 @@
 //! its summaries did not undo, or looks at a row's place or its neighbours.
 
 use drawmill_formats::Arrangement;
-use drawmill_model::{Generator, Layout, Model, evaluate};
+use drawmill_model::{Generator, Layout, Model};
 use drawmill_stan::NewData;
 
 use super::draw::{Points, Target, generate, generated_layouts};
 use crate::Error;
-use crate::outcomes::{Outcomes, bindings, is_close};
+use crate::outcomes::{Outcomes, is_close};
 
 /// A difference shows at almost any point, so a few guard against one where all is flat.
 const POINTS: usize = 3;
@@ -57,7 +57,10 @@ pub(super) fn check_parameters(
                 .iter()
                 .map(|it| it.value.clone())
                 .collect();
-            evaluate(&values, &bindings(model, position)).unwrap_or_default()
+            model
+                .parts()
+                .values_at(&values, position)
+                .unwrap_or_default()
         });
         if let Some(at) = before
             .iter()

@@ -21,7 +21,8 @@ fn normal_mean() -> Model {
 
 fn run_stan(text: &str, data: &Data, simulations: usize) -> Result<Calibration, Error> {
     let program = Program::from_text("test.stan", text).unwrap();
-    let calibration = calibrate_stan(&program, data).simulations(simulations);
+    let stan = program.posterior(data, 1)?;
+    let calibration = calibrate_stan(&stan).simulations(simulations);
     calibration.seed(1).run()
 }
 
@@ -195,7 +196,7 @@ fn what_cannot_be_simulated_is_refused_by_name() {
     #[rustfmt::skip]
     let cases = [
         ("real a;", "y ~ normal(a, 1);", "`a`"),
-        ("real a;", "a ~ std_normal(); target += 2 * normal_lpdf(y | a, 1);", "(test.stan, line 1): it is not a built-in"),
+        ("real a;", "a ~ std_normal(); target += 2 * normal_lpdf(y | a, 1);", "(test.stan, line 1): a weighted or censored"),
         ("real a;", "a ~ std_normal(); log(y) ~ normal(a, 1);", "computed from the data"),
         ("real a;", "a ~ std_normal(); abs(y) ~ normal(a, 1);", "computed from the data"),
         ("real a;", "a ~ std_normal(); y ~ normal(a, 1); y ~ normal(a, 2);", "`y[1]` a second time"),

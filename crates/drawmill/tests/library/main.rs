@@ -4,6 +4,7 @@ mod batch;
 mod builder;
 mod calibration;
 mod evidence;
+mod formulas;
 mod fuzzed;
 mod hierarchy;
 mod loo;

@@ -42,6 +42,10 @@ fn summaries_of_rows_keep_their_original_values() {
         ("vector[N] c = scaled(x) + scaled(z);", "y ~ normal(b * c, tiny);", 8.0),
         ("real m = 0; for (n in 1:N) m += x[n] / N;", "y ~ normal(b * (x - m), tiny);", 8.0),
         ("real m = sum(x) / N;", "y ~ normal(b * (x - m) + mean(y), tiny);", 11.0),
+        ("", "y ~ normal(b * (x - sum(x) / N), tiny);", 8.0),
+        ("vector[N] c; for (n in 1:N) c[n] = x[n] - sum(x) / rows(x);", "y ~ normal(b * c, tiny);", 8.0),
+        ("vector[N] c = x - sum(x) / N; c /= sqrt(dot_self(c) / (N - 1));", "y ~ normal(b * c, tiny);", 4.0),
+        ("int n = size(x);", "y ~ normal(b * n * x / sum(x), tiny);", 4.0),
         ("matrix[N, 2] X = append_col(x, z); matrix[N, 2] C; for (k in 1:2) C[, k] = X[, k] - mean(X[, k]);",
          "y ~ normal(C * [b, 1]', tiny);", 28.0),
     ];

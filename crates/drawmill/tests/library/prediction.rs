@@ -147,6 +147,7 @@ fn discrete_truncated_and_mixed_outcomes_have_their_means() {
         ("k ~ poisson(b * x);", "k[3]", 6.0),
         ("for (n in 1:N) k[n] ~ categorical([x[n], b]' / (x[n] + b));", "k[6]", 1.25),
         ("y ~ normal(b - 2, 1) T[0, ];", "y[2]", 0.7978845608),
+        ("target += normal_lpdf(y | b - 2, 1) - N * normal_lccdf(0 | b - 2, 1);", "y[2]", 0.7978845608),
         ("for (n in 1:N) target += log_mix(0.25, normal_lpdf(y[n] | 0, 1), normal_lpdf(y[n] | b * x[n], 1));", "y[4]", 6.0),
         ("for (n in 1:N) { vector[3] lps = log([1, 1, b]' / (2 + b));
             for (j in 1:3) lps[j] += poisson_lpmf(k[n] | j * x[n]); target += log_sum_exp(lps); }", "k[4]", 9.0),
@@ -199,8 +200,9 @@ fn a_likelihood_with_no_sampler_gives_the_generated_quantities_or_is_refused() {
     let own = "real own_lpdf(vector v, real m) { return -dot_self(v - m); }";
     for model in [
         "y ~ own(b);",
-        "target += 2 * normal_lpdf(y | b, 1);",
-        "target += normal_lpdf(y | b, 1) - N * normal_lccdf(0 | b, 1);",
+        "target += -2 * normal_lpdf(y | b, 1);",
+        "target += normal_lpdf(y | b, 1) - normal_lccdf(0 | b, 1);",
+        "y ~ normal(b, 1); target += -N * normal_lccdf(0 | b, 1);",
         "target += log_mix(0.5, normal_lpdf(y | b, 1), normal_lpdf(y | 0, 1));",
         "if (b > 0) y ~ normal(b, 1);",
         "for (n in 1:N) if (k[n] > 1) k[n] ~ poisson(b);",

@@ -1,9 +1,11 @@
 //! Probability distributions, each written once with every normalising constant.
 
+mod implicit;
 mod multivariate;
 pub mod random;
 mod univariate;
 
+pub use implicit::{Implicit, ImplicitRow};
 pub use multivariate::*;
 pub use univariate::*;
 

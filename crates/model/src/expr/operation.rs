@@ -69,4 +69,33 @@ impl Expr {
             _ => Self::folded(Kind::Operation(Arc::new(operation)), inputs, len),
         }
     }
+
+    /// The same entries, which no simplification looks through. `anchor` is any unknown, and keeps a
+    /// constant from folding away.
+    pub(crate) fn opaque(&self, anchor: &Self) -> Self {
+        Self::apply(Identity, &[self.clone(), anchor.clone()], self.len())
+    }
+}
+
+/// Gives its first input.
+struct Identity;
+
+impl Operation for Identity {
+    fn name(&self) -> &str {
+        "an observation"
+    }
+
+    fn evaluate(
+        &self,
+        inputs: &[&[f64]],
+        output: &mut [f64],
+        _: &mut Scratch,
+    ) -> Result<(), &'static str> {
+        output.copy_from_slice(inputs[0]);
+        Ok(())
+    }
+
+    fn pull_back(&self, _: &[Expr], _: &Expr, adjoint: &Expr) -> Vec<Expr> {
+        vec![adjoint.clone(), Expr::default()]
+    }
 }

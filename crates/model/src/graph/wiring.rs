@@ -97,6 +97,14 @@ impl Wiring {
             Some(Kind::Concat) => (expr.arguments().iter().zip(arguments))
                 .flat_map(|(part, nodes)| (0..part.len()).map(|row| entry(nodes, row)))
                 .collect(),
+            Some(Kind::Scatter(to)) => {
+                let mut summands = vec![Vec::new(); expr.len()];
+                for (source, &row) in to.iter().enumerate() {
+                    summands[row as usize].extend(entry(arguments[0], source));
+                }
+                let sums = summands.into_iter();
+                sums.map(|own| self.join(own.into_iter())).collect()
+            }
             Some(Kind::Map(_) | Kind::Require(_)) => rows
                 .map(|row| self.join(arguments.iter().filter_map(|nodes| entry(nodes, row))))
                 .collect(),

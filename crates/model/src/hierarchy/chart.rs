@@ -3,7 +3,7 @@
 use super::site::Site;
 use super::warp::Warp;
 use crate::graph::substitute;
-use crate::{Domain, Expr, Parts, evaluate};
+use crate::{Domain, Expr, Parts};
 
 /// A stand-in for a site's log likelihood: `-curvature θ² / 2 + pull θ` for each effect `θ`.
 #[derive(Default)]
@@ -203,7 +203,7 @@ pub(super) fn inverse(parts: &Parts, sites: &[(&Site, Quadratic)]) -> Vec<Expr> 
 
 /// The entries of `columns` at a `position`, if that has the model's dimension and all are finite.
 pub(super) fn at(parts: &Parts, columns: &[Expr], position: &[f64]) -> Option<Vec<f64>> {
-    let values = evaluate(columns, &parts.bindings(position)?).ok()?.concat();
+    let values = parts.values_at(columns, position)?.concat();
     values
         .iter()
         .all(|value| value.is_finite())

@@ -24,9 +24,14 @@ pub enum ModelError {
     /// The likelihood does not fall into one factor for each observation.
     #[error("there is no log likelihood for each observation: {0}")]
     NotPointwise(String),
-    /// A term of the likelihood, named here, is no distribution that can be drawn from.
-    #[error("{0} cannot be drawn from")]
-    NoSampler(String),
+    /// A term of the likelihood is no distribution that can be drawn from.
+    #[error("{place} cannot be drawn from: {cause}")]
+    NoSampler {
+        /// The statement.
+        place: String,
+        /// Why not.
+        cause: String,
+    },
     /// The model has [halted](crate::Halt).
     #[error("{0}")]
     Halted(String),

@@ -24,7 +24,7 @@ pub use compiled::{Constrainer, ModelDensity};
 pub use error::ModelError;
 pub use halt::Halt;
 pub use layout::{Layout, indexed};
-pub use observation::{Claims, Observation, Observe, Outcome};
+pub use observation::{Claims, Observation, Observe, Outcome, Reading};
 pub use parameter::Parameter;
 pub use parts::{
     Caveat, Derived, Explain, FindDensities, Generate, Itemize, Parts, Role, Statement, Term,

@@ -19,6 +19,28 @@ pub struct Observation {
     pub outcome: Option<Outcome>,
     /// The outcomes whose observed values may have entered the distribution, as a lag does.
     pub given: Arc<[String]>,
+    /// How the statement was had from the likelihood.
+    pub reading: Reading,
+}
+
+/// How a statement about data stands to the likelihood.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reading {
+    /// The likelihood is the density of this distribution.
+    Stated,
+    /// The same, but the distribution is a bare formula, which only a draw can show to be one.
+    Implicit,
+    /// The likelihood is a power of the density.
+    Weighted,
+    /// The likelihood is the probability of a tail, which the observed values bound.
+    Censored,
+}
+
+impl Reading {
+    /// Whether the observed values are a plain sample from the distribution.
+    pub fn is_sample(self) -> bool {
+        matches!(self, Self::Stated | Self::Implicit)
+    }
 }
 
 /// The part of a variable that a statement is about.
@@ -59,13 +81,20 @@ struct Claim {
     /// Held so that no other expression takes its address.
     _rows: Expr,
     /// `None` for a density that cannot be drawn from.
-    statement: Option<Statement>,
+    statement: Option<(Statement, Reading)>,
     outcome: Option<Outcome>,
 }
 
+type Found = (Statement, Reading, Option<Outcome>);
+
 impl Claims {
-    /// Notes that `rows`, which no simplification looks through, are the log density of `statement`.
-    pub fn add(&mut self, rows: &Expr, statement: Option<Statement>, outcome: Option<Outcome>) {
+    /// Notes that `rows`, which no simplification looks through, are the log likelihood of `statement`.
+    pub fn add(
+        &mut self,
+        rows: &Expr,
+        statement: Option<(Statement, Reading)>,
+        outcome: Option<Outcome>,
+    ) {
         let claim = Claim {
             _rows: rows.clone(),
             statement,
@@ -83,43 +112,72 @@ impl Claims {
     pub fn observations(&self, terms: &[Term]) -> Result<Vec<Observation>, ModelError> {
         let mut observations = Vec::new();
         for term in Split::new(terms)?.likelihood {
-            let stated = match (&term.statement, self.find(&term.log_density)) {
-                (Some(statement), None) => Some(vec![(statement.clone(), None)]),
-                _ => self.summands(&term.log_density),
-            };
-            let stated = stated.filter(|all| all.iter().all(|(it, _)| it.variate.is_constant()));
-            let stated = stated.ok_or_else(|| ModelError::NoSampler(term.label.to_string()))?;
-            let stated = stated.into_iter().filter(|(it, _)| !it.variate.is_empty());
-            observations.extend(stated.map(|(statement, outcome)| Observation {
+            observations.extend(self.of_term(term).ok_or_else(|| ModelError::NoSampler {
+                place: term.label.to_string(),
+                cause: "it is not a distribution of data".into(),
+            })?);
+        }
+        Ok(observations)
+    }
+
+    /// The statements that one term is the sum of, if it is of nothing else.
+    pub fn of_term(&self, term: &Term) -> Option<Vec<Observation>> {
+        let mut found = match (&term.statement, self.find(&term.log_density)) {
+            (Some(statement), None) => vec![(statement.clone(), Reading::Stated, None)],
+            _ => self.summands(&term.log_density)?,
+        };
+        found.retain(|it| !it.0.variate.is_empty());
+        let observation = |(statement, reading, outcome): Found| {
+            statement.variate.is_constant().then(|| Observation {
                 label: term.label.clone(),
                 statement,
                 outcome,
                 given: Arc::default(),
-            }));
-        }
-        Ok(observations)
+                reading,
+            })
+        };
+        found.into_iter().map(observation).collect()
     }
 
     fn find(&self, rows: &Expr) -> Option<&Claim> {
         self.0.get(&Arc::as_ptr(rows.as_node()?).addr())
     }
 
-    /// The statements that `sum` adds up, if it holds nothing else but constants.
-    fn summands(&self, sum: &Expr) -> Option<Vec<(Statement, Option<Outcome>)>> {
-        let (mut waiting, mut found) = (vec![sum], Vec::new());
-        while let Some(part) = waiting.pop() {
+    /// The statements that `sum` adds up, perhaps with weights, if it holds nothing else but constants.
+    fn summands(&self, sum: &Expr) -> Option<Vec<Found>> {
+        let (mut waiting, mut found) = (vec![(sum, false)], Vec::new());
+        let is_weight = |it: &Expr| {
+            it.values()
+                .is_some_and(|all| all.iter().all(|&it| it >= 0.0))
+        };
+        while let Some((part, is_weighted)) = waiting.pop() {
             let is_repeated = |it: &Expr| it.len() != part.len() && !it.is_constant();
-            match (part.kind(), part.arguments()) {
-                _ if part.is_constant() => {}
+            let (statement, reading, outcome) = match (part.kind(), part.arguments()) {
+                _ if part.is_constant() => continue,
                 _ if let Some(claim) = self.find(part) => {
-                    found.push((claim.statement.clone()?, claim.outcome.clone()));
+                    let (statement, reading) = claim.statement.clone()?;
+                    (statement, reading, claim.outcome.clone())
                 }
-                (Some(Kind::Map(Op::Add)), parts) if parts.iter().any(is_repeated) => return None,
+                (Some(Kind::Map(_)), parts) if parts.iter().any(is_repeated) => {
+                    self.mixture(part)?
+                }
                 (Some(Kind::Map(Op::Add) | Kind::Sum | Kind::Concat), parts) => {
-                    waiting.extend(parts.iter().rev());
+                    waiting.extend(parts.iter().rev().map(|it| (it, is_weighted)));
+                    continue;
                 }
-                _ => found.push(self.mixture(part)?),
-            }
+                (Some(Kind::Map(Op::Mul)), [weight, rows] | [rows, weight])
+                    if is_weight(weight) =>
+                {
+                    waiting.push((rows, true));
+                    continue;
+                }
+                _ => self.mixture(part)?,
+            };
+            let reading = match reading {
+                Reading::Stated if is_weighted => Reading::Weighted,
+                reading => reading,
+            };
+            found.push((statement, reading, outcome));
             // Only a density that is added more than once can outnumber the claims.
             if found.len() > self.0.len() {
                 return None;
@@ -129,7 +187,7 @@ impl Claims {
     }
 
     /// The mixture that `rows` spell out as the log of a sum of weighted densities of the same data.
-    fn mixture(&self, rows: &Expr) -> Option<(Statement, Option<Outcome>)> {
+    fn mixture(&self, rows: &Expr) -> Option<Found> {
         let (mut waiting, mut claims, mut components) = (vec![rows], Vec::new(), Vec::new());
         while let Some(part) = waiting.pop() {
             let (log_weight, claim) = match part.as_map()? {
@@ -145,17 +203,20 @@ impl Claims {
                 },
                 _ => return None,
             };
-            components.push((log_weight, univariate(claim.statement.as_ref()?)?));
-            claims.push(claim);
+            let (statement, Reading::Stated) = claim.statement.as_ref()? else {
+                return None;
+            };
+            components.push((log_weight, univariate(statement)?));
+            claims.push((&claim.outcome, &statement.variate));
         }
-        let (outcome, variate) = (&claims[0].outcome, &claims[0].statement.as_ref()?.variate);
-        let is_alike = outcome.is_some() && claims.iter().all(|it| it.outcome == *outcome);
+        let (outcome, variate) = claims[0];
+        let is_alike = outcome.is_some() && claims.iter().all(|it| it.0 == outcome);
         let statement = Statement {
             variate: variate.clone(),
             distribution: Arc::new(Mixture::with_log_weights(components)),
         };
         (is_alike && claims.len() > 1 && variate.len() == rows.len())
-            .then(|| (statement, outcome.clone()))
+            .then(|| (statement, Reading::Stated, outcome.clone()))
     }
 }
 

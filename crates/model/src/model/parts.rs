@@ -36,12 +36,28 @@ impl Parts {
         self.parameters.iter().map(|it| it.free.clone()).collect()
     }
 
-    /// The same, each with its share of `position`, if that has the model's dimension.
+    /// The parameter that a free coordinate belongs to, and its place among that one's.
+    pub(crate) fn owner(&self, mut coordinate: usize) -> Option<(&Parameter, usize)> {
+        for parameter in &self.parameters {
+            match coordinate.checked_sub(parameter.free.len()) {
+                Some(rest) => coordinate = rest,
+                None => return Some((parameter, coordinate)),
+            }
+        }
+        None
+    }
+
+    /// The [free](Self::free) coordinates, each with its share of `position`, if that has the model's dimension.
     pub fn bindings<'a>(&'a self, mut position: &'a [f64]) -> Option<Vec<(&'a Expr, &'a [f64])>> {
         let bindings = (self.parameters.iter())
             .map(|Parameter { free, .. }| Some((free, position.split_off(..free.len())?)))
             .collect::<Option<_>>()?;
         position.is_empty().then_some(bindings)
+    }
+
+    /// The entries of each of `columns` at `position`, unless one holds an error or the position does not fit.
+    pub fn values_at(&self, columns: &[Expr], position: &[f64]) -> Option<Vec<Vec<f64>>> {
+        crate::evaluate(columns, &self.bindings(position)?).ok()
     }
 }
 

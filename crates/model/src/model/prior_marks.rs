@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::pointwise::Identity;
 use super::{Role, Term, TermKind};
 use crate::{Expr, reads, substitute, summands};
 
@@ -25,8 +24,7 @@ impl PriorMarks {
 
     /// The rows of `density`, which depend on parameters, in a form that can be found again.
     pub fn mark(&mut self, density: Term) -> Expr {
-        let inputs = [density.log_density.clone(), Expr::default()];
-        let marked = Expr::apply(Identity, &inputs, density.log_density.len());
+        let marked = density.log_density.opaque(&self.anchor);
         self.marked.push(marked.clone());
         self.densities.push(density);
         marked

@@ -13,7 +13,12 @@ pub struct Split<'a> {
 }
 
 impl<'a> Split<'a> {
-    pub(super) fn new(terms: &'a [Term]) -> Result<Self, ModelError> {
+    /// Parts `terms` by their roles.
+    ///
+    /// # Errors
+    ///
+    /// A role is unclear.
+    pub fn new(terms: &'a [Term]) -> Result<Self, ModelError> {
         let mut split = Self::default();
         for term in terms {
             match &term.role {

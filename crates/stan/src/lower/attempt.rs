@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::dynamic::StatementId;
 use super::limits::MAX_INTERPRETED_STATEMENTS;
+use super::observe::Goal;
 use super::prepare::declarations;
 use super::{Evaluator, Unit, report};
 use crate::check::tree::{Statement, StatementKind};
@@ -28,7 +29,7 @@ pub(super) fn lower<'p>(
     unit: &'p Arc<Unit>,
     start: &Evaluator<'p>,
     halt: &Halt,
-    observes: bool,
+    goal: Option<&Goal>,
 ) -> Result<Evaluator<'p>> {
     let blocks: &[&[Statement]] = match start.is_tracing() {
         true => &[&unit.tree.generated_quantities],
@@ -42,8 +43,8 @@ pub(super) fn lower<'p>(
         evaluator.summaries = start.summaries.clone();
         evaluator.printed = Some(String::new());
         evaluator.prior_marks = start.prior_marks.as_ref().map(|_| Box::default());
-        if observes {
-            evaluator.start_observing()?;
+        if let Some(goal) = goal {
+            evaluator.start_observing(goal)?;
         }
 
         let mut attempt = Attempt {
@@ -67,7 +68,7 @@ pub(super) fn lower<'p>(
                 let printed = evaluator
                     .printed
                     .take()
-                    .filter(|_| !observes && start.prior_marks.is_none());
+                    .filter(|_| goal.is_none() && start.prior_marks.is_none());
                 report::send(&printed.unwrap_or_default());
                 return outcome.map(|()| evaluator);
             }

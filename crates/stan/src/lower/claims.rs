@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use drawmill_model::distributions::Categorical;
-use drawmill_model::{Expr, Matrix, Outcome, Statement};
+use drawmill_model::{Expr, Matrix, Outcome, Reading, Statement};
 
 use super::Evaluator;
 use super::builtin::is_rearrangement;
 use super::distribution::stacked;
 use super::item::Item;
+use super::observe::Goal;
 use crate::check::tree::{Call, Callee, Expression, ExpressionKind, UnaryOperator};
 use crate::error::Result;
 use crate::functions::{Distribution, Form};
@@ -24,19 +25,33 @@ pub struct Tagged {
 }
 
 impl Evaluator<'_> {
-    /// The statement that a call makes, if it is of a built-in density.
+    /// The statement that a call makes, if it is of a built-in density or of its tail.
     pub(super) fn statement_of(
         &mut self,
         callee: Callee,
         arguments: &[Item],
-    ) -> Result<Option<Statement>> {
-        let Callee::Distribution(distribution, Form::LogDensity) = callee else {
-            return Ok(None);
+    ) -> Result<Option<(Statement, Reading)>> {
+        let (distribution, reading) = match callee {
+            Callee::Distribution(it, Form::LogDensity) => (it, Reading::Stated),
+            Callee::Distribution(it, Form::LogCdf | Form::LogCcdf) if self.seeks_statements() => {
+                (it, Reading::Censored)
+            }
+            _ => return Ok(None),
         };
-        match self.density(distribution, arguments)?.statement {
-            None => self.categorical_in_lanes(distribution, arguments),
-            statement => Ok(statement),
-        }
+        let statement = match self.density(distribution, arguments) {
+            // A bound may lie where the density is not defined.
+            Err(_) if reading == Reading::Censored => None,
+            density => match density?.statement {
+                None => self.categorical_in_lanes(distribution, arguments)?,
+                statement => statement,
+            },
+        };
+        Ok(statement.map(|it| (it, reading)))
+    }
+
+    #[inline]
+    pub(super) fn seeks_statements(&self) -> bool {
+        (self.observer.as_ref()).is_some_and(|it| matches!(it.goal, Goal::Statements))
     }
 
     /// One statement for all lanes, where each has probabilities of its own.

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Evaluator;
 use super::item::{Item, no_lane_form};
-use crate::check::tree::{Base, Expression, ExpressionKind, Type};
+use crate::check::tree::{Base, BinaryOperator, Expression, ExpressionKind, Type};
 use crate::error::{Error, ErrorKind, Result};
 use crate::value::{Element, FEW_ENTRIES, Shape, Value};
 
@@ -33,6 +33,11 @@ impl<'p> Evaluator<'p> {
             }
             ExpressionKind::Promote(operand) => self.promote(operand, &expression.ty),
             ExpressionKind::Unary(operator, operand) => self.unary(*operator, operand),
+            ExpressionKind::Binary(BinaryOperator::Subtract, operands)
+                if self.seeks_statements() =>
+            {
+                self.observed_difference(operands, &expression.ty)
+            }
             ExpressionKind::Binary(operator, operands) => {
                 self.binary(*operator, operands, &expression.ty)
             }
@@ -60,6 +65,9 @@ impl<'p> Evaluator<'p> {
     }
 
     fn promote(&mut self, operand: &'p Expression, ty: &Type) -> Result<Item> {
+        if let Some(count) = self.original_count(operand)? {
+            return Value::real(count).map(Item::Uniform);
+        }
         Ok(match self.evaluate(operand)? {
             Item::Uniform(value) => Item::Uniform(promoted(value, ty)?),
             Item::Varying(mut varying) => {

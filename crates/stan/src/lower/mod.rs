@@ -26,6 +26,7 @@ mod dynamic;
 mod effects;
 mod expression;
 mod generate;
+mod implicit;
 mod item;
 mod lanes;
 mod limits;
@@ -53,6 +54,7 @@ mod term;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod truncated_by_hand;
 mod truncation;
 mod usage;
 mod walk;

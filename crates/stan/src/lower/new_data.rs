@@ -1,5 +1,7 @@
 //! A program on new rows, with the parameters and the summaries of the original ones.
 
+use std::cell::LazyCell;
+
 use drawmill_formats::{Arrangement, Data, Extent, NewRows};
 use drawmill_model::Model;
 
@@ -42,10 +44,15 @@ impl Posterior {
         let rows = new_rows(self, new).map_err(|error| error.with_source(&unit.source))?;
         let absent: Vec<_> = (usages(unit).filter(|(name, _)| !rows.is_given(name))).collect();
         // A likelihood with no sampler is not drawn from, so it matters not how it reads its outcomes.
-        let is_drawn = || self.model().observations().is_ok();
-        let is_needed =
-            |it: &Usage| (it.is_predictor || it.gives_trials) && (!it.is_stated || is_drawn());
-        match (absent.iter()).find(|(name, usage)| rows.has_rows(name) && is_needed(usage)) {
+        let drawn = LazyCell::new(|| self.model().observations().unwrap_or_default());
+        let is_needed = |name: &String, it: &Usage| match it.is_stated {
+            _ if !(it.is_predictor || it.gives_trials) => false,
+            true => {
+                (drawn.first()).is_some_and(|first| it.gives_trials || first.given.contains(name))
+            }
+            false => true,
+        };
+        match (absent.iter()).find(|(name, it)| rows.has_rows(name) && is_needed(name, it)) {
             Some((name, usage)) if usage.is_stated => return Err(needed_outcome(name, usage)),
             Some((name, _)) => return Err(rows.absent(name).into()),
             None => {}

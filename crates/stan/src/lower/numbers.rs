@@ -36,7 +36,7 @@ impl<'p> Evaluator<'p> {
         }
         self.budget.descend();
         let number = match &scalar.kind {
-            ExpressionKind::Promote(operand) => self.number(operand),
+            ExpressionKind::Promote(operand) if self.summaries.is_none() => self.number(operand),
             ExpressionKind::Binary(operator, operands)
                 if operands.iter().all(|operand| operand.ty.is_scalar()) =>
             {

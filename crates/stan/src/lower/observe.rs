@@ -3,9 +3,7 @@
 //! Beside each observed variable stands one of its *tags*. A variate's tags come from indexing that one as the
 //! variate indexes its data, and go with the density's rows to a [`Ledger`].
 
-use std::sync::Arc;
-
-use drawmill_model::{Claims, Expr, Ledger, ModelError, Observation, Pointwise, Role, Statement};
+use drawmill_model::{Claims, Expr, Ledger, ModelError, Pointwise, Reading, Role, Statement};
 use rustc_hash::FxHashMap;
 
 use super::Evaluator;
@@ -14,7 +12,6 @@ use super::claims::{Tagged, outcome};
 use super::expression::Items;
 use super::item::{Item, known, no_lane_form};
 use super::roles::distribution_of;
-use super::usage::usages;
 use crate::check::tree::{
     BinaryOperator, Call, Callee, Expression, ExpressionKind, Index, Slot, Type, UnaryOperator,
 };
@@ -26,10 +23,22 @@ use crate::value::{Element, Value};
 const WAY_OUT: &str = "compute a vector `log_lik` in the generated quantities, with one entry for \
     each unit that could be left out";
 
+/// What a run that notes observations is for.
+#[derive(Clone)]
+pub enum Goal {
+    /// The log likelihood of each.
+    Pointwise,
+    /// The statements that can be drawn from.
+    Statements,
+    /// The log likelihoods if a variable had this value, which may be unknown.
+    Supposing(Slot, Value),
+}
+
 /// The state of a run that notes observations.
 pub struct Observer {
-    ledger: Ledger,
-    claims: Claims,
+    pub goal: Goal,
+    pub ledger: Ledger,
+    pub claims: Claims,
     tagged: Vec<Tagged>,
     /// The tags of the observed variables.
     globals: FxHashMap<Slot, Value>,
@@ -49,7 +58,7 @@ struct Arguments {
 
 impl<'p> Evaluator<'p> {
     /// Starts to note observations. The data and the transformed data have been read.
-    pub(super) fn start_observing(&mut self) -> Result<()> {
+    pub(super) fn start_observing(&mut self, goal: &Goal) -> Result<()> {
         let (mut ledger, mut globals) = (Ledger::default(), FxHashMap::default());
         let mut tagged = Vec::new();
         for &(slot, _) in &self.unit.roles.observed {
@@ -70,7 +79,11 @@ impl<'p> Evaluator<'p> {
             (places.iter().zip(first..)).for_each(|(&place, tag)| tags[place] = tag);
             globals.insert(slot, Value::new(shape.promoted(), tags.into())?);
         }
+        if let Goal::Supposing(slot, value) = goal {
+            self.define(*slot, Item::Uniform(value.clone()));
+        }
         self.observer = Some(Box::new(Observer {
+            goal: goal.clone(),
             ledger,
             claims: Claims::default(),
             tagged,
@@ -103,16 +116,6 @@ impl<'p> Evaluator<'p> {
             earlier.push((name, sources));
         }
         Ok(pointwise)
-    }
-
-    /// The statements about data that the run has noted.
-    pub(super) fn observations(&self) -> Result<Vec<Observation>, ModelError> {
-        let observer = self.observer.as_ref().expect("the run has been observing");
-        let mut observations = observer.claims.observations(&self.terms)?;
-        let both = usages(self.unit).filter(|(_, it)| it.is_stated && it.is_predictor);
-        let given: Arc<[String]> = both.map(|(name, _)| name).collect();
-        (observations.iter_mut()).for_each(|it| it.given = given.clone());
-        Ok(observations)
     }
 
     /// Runs a call of a user's function, which can then find the tags of these arguments.
@@ -170,6 +173,13 @@ impl<'p> Evaluator<'p> {
         Ok(marked)
     }
 
+    /// Whether a rejection here says that a supposed value has no density.
+    pub(super) fn rejects_supposition(&self) -> bool {
+        let observer = self.observer.as_deref();
+        observer
+            .is_some_and(|it| matches!(it.goal, Goal::Supposing(..)) && !it.conditions.is_empty())
+    }
+
     /// The `rows` of a distribution's function, marked with the observations that they are of.
     #[inline]
     pub(super) fn mark_density(
@@ -202,7 +212,7 @@ impl<'p> Evaluator<'p> {
         };
         let statement = match statement {
             None => self.statement_of(call.callee, arguments)?,
-            Some(statement) => Some(statement.clone()),
+            Some(statement) => Some((statement.clone(), Reading::Stated)),
         };
         let Observer {
             ledger,
@@ -216,7 +226,7 @@ impl<'p> Evaluator<'p> {
         let marked = ledger.mark(&rows, known(&tags)?);
         let outcome = statement
             .as_ref()
-            .and_then(|it| outcome(tagged, call, it, [&tags, &values]));
+            .and_then(|(it, _)| outcome(tagged, call, it, [&tags, &values]));
         claims.add(&marked, statement, outcome);
         Ok(marked)
     }
@@ -365,7 +375,7 @@ fn is_element(expression: &Expression) -> bool {
 }
 
 /// The places in storage of a value's entries, with the last index fastest.
-fn places_by_rows(value: &Value) -> Vec<usize> {
+pub fn places_by_rows(value: &Value) -> Vec<usize> {
     let (shape, mut places) = (value.shape(), vec![0]);
     for (&size, stride) in shape.sizes.iter().zip(shape.strides()) {
         let row = |&start: &usize| (0..size).map(move |index| start + index * stride);

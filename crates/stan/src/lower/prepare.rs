@@ -9,6 +9,7 @@ use rand::SeedableRng;
 use super::generate::Generated;
 use super::item::Item;
 use super::limits::allow_parameter;
+use super::observe::Goal;
 use super::replay::Replay;
 use super::summaries::Summaries;
 use super::{Evaluator, Settings, Unit, attempt};
@@ -63,12 +64,15 @@ pub fn prepare(
         .sum();
     let replay = Replay::new(unit, &evaluator, &parts.halt);
     parts.explain = Some(replay.clone().explainer());
-    parts.pointwise = Some(replay.clone().observer(|it| it.finish_observing()));
-    parts.observations = Some(replay.clone().observer(|it| it.observations()));
+    let [first, second] = [replay.clone(), replay.clone()];
+    parts.pointwise = Some(Box::new(move || {
+        first.observe(&Goal::Pointwise)?.finish_observing()
+    }));
+    parts.observations = Some(Box::new(move || second.observations()));
     parts.prior_densities = Some(replay.clone().prior_densities());
 
     let checks = std::mem::take(&mut evaluator.checks);
-    let mut evaluator = attempt::lower(unit, &evaluator, &parts.halt, false)?;
+    let mut evaluator = attempt::lower(unit, &evaluator, &parts.halt, None)?;
     evaluator.checks.extend(checks);
     evaluator.settle_all_checks();
     if !evaluator.alarms.is_empty() {

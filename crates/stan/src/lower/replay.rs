@@ -8,6 +8,7 @@ use drawmill_model::{
 };
 
 use super::item::Item;
+use super::observe::Goal;
 use super::prepare::declarations;
 use super::summaries::Summaries;
 use super::{Evaluator, Settings, Unit, Variable, attempt};
@@ -58,7 +59,7 @@ impl Replay {
         Box::new(move || {
             let mut start = self.start();
             start.prior_marks = Some(Box::default());
-            match attempt::lower(&self.unit, &start, &self.halt, false) {
+            match attempt::lower(&self.unit, &start, &self.halt, None) {
                 Ok(mut end) => Ok(end.prior_densities()),
                 Err(error) => Err(ModelError::Statement {
                     place: "the prior".into(),
@@ -68,19 +69,10 @@ impl Replay {
         })
     }
 
-    /// Notes what each density is of, when asked, and gives what `finish` makes of that.
-    pub fn observer<T: 'static>(
-        self: Arc<Self>,
-        finish: fn(&Evaluator) -> Result<T, ModelError>,
-    ) -> Box<dyn Fn() -> Result<T, ModelError> + Send + Sync> {
-        Box::new(move || {
-            let end = attempt::lower(&self.unit, &self.start(), &self.halt, true);
-            finish(
-                &end.map_err(|error| {
-                    ModelError::NotPointwise(error.in_one_line(&self.unit.source))
-                })?,
-            )
-        })
+    /// A finished run that has noted what each density is of.
+    pub fn observe(&self, goal: &Goal) -> Result<Evaluator<'_>, ModelError> {
+        attempt::lower(&self.unit, &self.start(), &self.halt, Some(goal))
+            .map_err(|error| ModelError::NotPointwise(error.in_one_line(&self.unit.source)))
     }
 
     /// The first failure where the parameters have these values.

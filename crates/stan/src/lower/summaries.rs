@@ -1,8 +1,9 @@
 //! Summaries of the original rows, kept for a run on other rows.
 //!
 //! In `(x - mean(x)) / sd(x)` the mean and the sd are part of what was fitted. So a run on new data takes each
-//! reduction over rows from the original run, and likewise each real of the transformed data that has no rows. This
-//! is a guess at what the program means, which its user must test by running it on both sets of rows together.
+//! reduction over rows from the original run. So it does each real of the transformed data that has no rows, and the
+//! number of rows wherever that serves as a real, as in `sum(x) / N`. This is a guess at what the program means, which
+//! its user must test by running it on both sets of rows together.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -12,7 +13,7 @@ use super::Evaluator;
 use super::builtin::SIZE_QUERIES;
 use super::item::{Item, no_lane_form};
 use super::prepare::declarations;
-use crate::check::tree::{Expression, Slot, Statement, Type};
+use crate::check::tree::{Call, Callee, Expression, ExpressionKind, Slot, Statement, Type};
 use crate::error::Result;
 use crate::functions::{Builtin, Kind};
 use crate::source::Span;
@@ -23,6 +24,8 @@ use crate::value::{Element, Value};
 pub struct Tape {
     /// By the call's first argument, each result in turn.
     reductions: FxHashMap<Span, Vec<Value>>,
+    /// By an `int` that becomes a real, its one value if it always came from the number of rows.
+    counts: FxHashMap<Span, Option<f64>>,
     /// By a statement at the top of the transformed data and a variable, its value after that.
     variables: FxHashMap<(usize, Slot), Value>,
 }
@@ -111,6 +114,48 @@ pub fn is_reduction(builtin: &Builtin, arguments: &[Expression], ty: &Type) -> b
 }
 
 impl<'p> Evaluator<'p> {
+    /// What `operand` was in the original run, if it is made from the number of rows.
+    #[inline]
+    pub(super) fn original_count(&mut self, operand: &'p Expression) -> Result<Option<f64>> {
+        let Some(summaries) = self.summaries.clone().filter(|_| operand.ty == Type::INT) else {
+            return Ok(None);
+        };
+        let value = match self.reads_row_count(operand, &summaries)? {
+            true => self.column(operand)?.value(),
+            false => None,
+        };
+        let state = &mut *summaries.state();
+        if state.is_recording {
+            let kept = state.tape.counts.entry(operand.span).or_insert(value);
+            kept.take_if(|it| Some(*it) != value);
+            return Ok(None);
+        }
+        Ok(value.and(state.tape.counts.get(&operand.span).copied().flatten()))
+    }
+
+    /// Whether an `int` is arithmetic on literals and on variables or sizes that equal the number of rows.
+    fn reads_row_count(&mut self, int: &'p Expression, summaries: &Summaries) -> Result<bool> {
+        match &int.kind {
+            ExpressionKind::Binary(_, operands) if operands[0].ty == Type::INT => {
+                let is_fixed = |it: &Expression| matches!(it.kind, ExpressionKind::Int(_));
+                let mut varying = operands.iter().filter(|it| !is_fixed(it)).peekable();
+                let mut is_count = varying.peek().is_some();
+                for operand in varying {
+                    is_count = is_count && self.reads_row_count(operand, summaries)?;
+                }
+                return Ok(is_count);
+            }
+            ExpressionKind::Variable(_) => {}
+            ExpressionKind::Call(Call {
+                callee: Callee::Builtin(builtin),
+                ..
+            }) if SIZE_QUERIES.contains(&builtin.name) => {}
+            _ => return Ok(false),
+        }
+        let value = self.column(int)?.value();
+        Ok(value.is_some_and(|it| it >= 0.0 && summaries.state().has_rows(&[it as usize])))
+    }
+
     /// Runs the transformed data, and checks their variables.
     pub(super) fn transform_data(&mut self, block: &'p [Statement]) -> Result<()> {
         let Some(summaries) = self.summaries.clone() else {

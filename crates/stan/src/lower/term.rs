@@ -182,11 +182,18 @@ impl<'p> Evaluator<'p> {
     pub(super) fn reject_masked(&mut self, label: Arc<str>) {
         let mask = self.scope().mask.clone().unwrap_or(1.0.into());
         let rejection = self.rejection.take();
+        let mut role = rejection.map_or(Role::Prior, |span| self.role_of_failure(span));
+        let mut log_density = mask.select(f64::NEG_INFINITY, 0.0);
+        if self.rejects_supposition()
+            && let Ok(marked) = self.mark_term(log_density.clone(), &Role::Likelihood)
+        {
+            (log_density, role) = (marked, Role::Likelihood);
+        }
         self.terms.push(Term {
             label,
-            log_density: mask.select(f64::NEG_INFINITY, 0.0),
+            log_density,
             statement: None,
-            role: rejection.map_or(Role::Prior, |span| self.role_of_failure(span)),
+            role,
             kind: TermKind::Guard,
         });
     }

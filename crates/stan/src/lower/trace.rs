@@ -42,7 +42,7 @@ impl Trace {
         });
         let mut start = start.ok()?;
         start.settings.max_operations = limits::MAX_TRACED_OPERATIONS;
-        let mut end = attempt::lower(unit, &start, &block.halt, false).ok()?;
+        let mut end = attempt::lower(unit, &start, &block.halt, None).ok()?;
         end.settle_all_checks();
 
         let Some(Stream::Traced { state, .. }) = &end.stream else {

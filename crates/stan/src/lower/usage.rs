@@ -9,8 +9,8 @@ use super::roles::distribution_of;
 use super::summaries::is_reduction;
 use super::walk::{Node, walk};
 use crate::check::tree::{
-    Call, Callee, Expression, ExpressionKind, FunctionId, Index, Program, Role, Slot, Statement,
-    StatementKind,
+    BinaryOperator, Call, Callee, Expression, ExpressionKind, FunctionId, Index, Program, Role,
+    Slot, Statement, StatementKind,
 };
 use crate::functions::Form;
 
@@ -28,6 +28,8 @@ pub struct Usage {
     pub is_summarised: bool,
     /// To the left side of a multinomial, whose sum is the number of trials.
     pub gives_trials: bool,
+    /// To the bound of a tail whose probability is added to the target, as censored values do.
+    is_bound: bool,
     /// The generated quantities that they reach.
     pub generated: Vec<String>,
 }
@@ -39,6 +41,7 @@ pub fn usages(unit: &Unit) -> impl Iterator<Item = (String, Usage)> {
         let mut usage = Usage::of(&unit.tree, slot);
         // The length of a loop that transforms an outcome is no outcome itself.
         usage.is_stated &= observed.iter().any(|it| it.0 == slot);
+        usage.is_predictor |= usage.is_bound && !usage.is_stated;
         (unit.tree.variables[slot].name.clone(), usage)
     })
 }
@@ -124,7 +127,7 @@ impl Flow<'_> {
                 self.usage.is_predictor |= is_marked | is_chosen;
             }
             Kind::Target(value) | Kind::Jacobian(value) => {
-                let is_marked = self.expression(value);
+                let is_marked = self.addend(value);
                 self.usage.is_predictor |= is_marked | is_chosen;
             }
             Kind::Call(call) => {
@@ -168,6 +171,25 @@ impl Flow<'_> {
         };
         for body in bodies.into_iter().flatten() {
             self.statement(body, is_chosen | decides);
+        }
+    }
+
+    /// Whether what is added to the target is marked, but for the bound of a tail.
+    fn addend(&mut self, value: &Expression) -> bool {
+        match &value.kind {
+            ExpressionKind::Binary(BinaryOperator::Multiply, factors) => {
+                self.expression(&factors[0]) | self.addend(&factors[1])
+            }
+            ExpressionKind::Call(Call {
+                callee: Callee::Distribution(_, Form::LogCdf | Form::LogCcdf),
+                arguments,
+            }) => {
+                self.saw_index = false;
+                let is_bound = self.expression(&arguments[0]);
+                self.usage.is_bound |= is_bound;
+                self.saw_index | self.any(&arguments[1..])
+            }
+            _ => self.expression(value),
         }
     }
 

@@ -109,7 +109,7 @@ impl Ledger {
             true => tags.chunks(tags.len() / rows.len()).map(stretch).collect(),
             false => vec![stretch(tags); rows.len()],
         };
-        let marked = Expr::apply(Identity, &[rows.clone(), self.anchor.clone()], rows.len());
+        let marked = rows.opaque(&self.anchor);
         self.marks.push(Mark {
             marked: marked.clone(),
             stretches,
@@ -203,28 +203,5 @@ impl Variable {
         indices.reverse();
         let is_element = is_element && (first == last || !indices.is_empty());
         (indexed(&self.name, indices), is_element)
-    }
-}
-
-/// Gives its first input. No simplification looks through it.
-pub(crate) struct Identity;
-
-impl Operation for Identity {
-    fn name(&self) -> &str {
-        "an observation"
-    }
-
-    fn evaluate(
-        &self,
-        inputs: &[&[f64]],
-        output: &mut [f64],
-        _: &mut Scratch,
-    ) -> Result<(), &'static str> {
-        output.copy_from_slice(inputs[0]);
-        Ok(())
-    }
-
-    fn pull_back(&self, _: &[Expr], _: &Expr, adjoint: &Expr) -> Vec<Expr> {
-        vec![adjoint.clone(), Expr::default()]
     }
 }

@@ -6,7 +6,6 @@ mod rows;
 
 use std::ops::Range;
 
-pub(super) use ledger::Identity;
 pub use ledger::Ledger;
 
 use super::{Model, ModelError};
