@@ -10,6 +10,8 @@ use super::surface::Surface;
 const APPROACH: (usize, f64) = (20, 0.1);
 /// Newton's method needs ten or so steps, and more to walk out along a logarithm.
 pub(super) const MAX_STEPS: usize = 100;
+/// After every so many steps, an ascent looks whether some coordinate has left for infinity.
+const PATIENCE: usize = 16;
 /// A step that promises less than this is under 1e-9 standard deviations long.
 const NO_PROMISE: f64 = 1e-18;
 /// Below this, a promise that has stopped shrinking is rounding error.
@@ -157,7 +159,12 @@ impl Climber {
 
     fn run(&mut self, steps: usize) -> End {
         let (mut last_promise, mut stalls, mut sweeps) = (f64::INFINITY, 0, 0);
-        for _ in 0..steps {
+        for taken in 1..=steps {
+            if taken.is_multiple_of(PATIENCE)
+                && let Some(runners) = self.strays()
+            {
+                return End::Horizon(runners);
+            }
             let step = self.newton_step();
             if let Some(at) = self.pole() {
                 return End::Pole(at);

@@ -84,6 +84,8 @@ impl LargeSample {
             }
         };
         let (mode, mle) = (approximate(mode), mle.map(&mut approximate));
+        // A `fatal_error` ends all, and is no reason to leave out just one part.
+        model.check_running()?;
         let distances = mle.iter().chain([&mode]).flat_map(|own| &own.distance);
         let draws_failed = distances.filter(|own| !own.trustworthy).count() > 0;
         if draws_failed {

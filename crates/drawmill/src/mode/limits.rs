@@ -41,6 +41,8 @@ const HORIZON_DOUBLINGS: usize = 12;
 /// The height has levelled off when a doubling changes it by this share of the promise. The same
 /// share of the longest move marks the coordinates that take part.
 const LEVEL: f64 = 0.01;
+/// A coordinate is on a plateau if the height stays when it is made so many times as large.
+const OUTWARDS: [f64; 2] = [2.0, 8.0];
 
 impl Climber {
     /// Puts on their bounds the coordinates that `step` shows to be heading there, if there are any.
@@ -179,6 +181,22 @@ impl Climber {
             }
         }
         None
+    }
+
+    /// The coordinates that have each come onto a plateau that reaches to infinity, if there are any.
+    /// [`horizon`](Self::horizon) sees those only once all the others have come to rest.
+    pub(super) fn strays(&mut self) -> Option<Vec<usize>> {
+        let mut strays = self.free();
+        strays.retain(|&at| {
+            let (place, height) = (self.here.position[at], self.here.height);
+            let is_open = !self.surface.axes[at].has_wall(place);
+            let plateau = -self.here.noise()..HORIZON_PROMISE.0;
+            let mut gain = |factor: f64| self.with([(at, factor * place)]).height - height;
+            is_open
+                && OUTWARDS.into_iter().all(|it| plateau.contains(&gain(it)))
+                && gain(0.0) < -1.0
+        });
+        (!strays.is_empty()).then_some(strays)
     }
 
     /// The coordinates that `step` moves noticeably, and towards no bound.

@@ -14,6 +14,8 @@ const RADII: [f64; 6] = [2.0, 2.0, 8.0, 2.0, 32.0, 8.0];
 const LARGE: (usize, usize) = (100, 2);
 /// A start with no density is drawn again this often, each time nearer to zero by the second factor.
 const RETRIES: (usize, f64) = (60, 0.9);
+/// A guide that takes a logarithm beyond this has followed the Jacobian of a flat prior, and is ignored.
+const ASTRAY: f64 = 100.0;
 /// At most this many bounds are probed, of parameters with at most so many coordinates.
 const PROBED: (usize, usize) = (16, 8);
 /// A probe holds its coordinate this much nearer to the bound, while the others take so many steps.
@@ -94,10 +96,16 @@ struct Start {
 
 impl Start {
     fn climb(mut self) -> Option<Climber> {
+        let mut position = self.surface.position(&self.free);
         if let Some(model) = &self.guide {
             approach(&mut model.density(), &mut self.free);
+            let guided = self.surface.position(&self.free).into_iter();
+            for ((own, guided), axis) in position.iter_mut().zip(guided).zip(&*self.surface.axes) {
+                if !axis.is_constrained() || guided.abs() < ASTRAY {
+                    *own = guided;
+                }
+            }
         }
-        let mut position = self.surface.position(&self.free);
         let scales = approach(&mut self.surface, &mut position);
         Some(Climber::new(self.surface, position, scales)?.climb(MAX_STEPS))
     }
@@ -172,7 +180,8 @@ fn probes(best: &Climber) -> Vec<(Climber, usize, f64)> {
     let blocks = axes.chunk_by(|a, b| a.parameter == b.parameter);
     let sizes = blocks.flat_map(|block| vec![block.len(); block.len()]);
     let small = sizes.enumerate().filter(|&(at, size)| {
-        size <= PROBED.1 && best.holds[at] == Hold::Free && (size == 1 || axes[at].is_constrained())
+        let matters = best.holds[at] == Hold::Free && best.scales[at].is_finite();
+        size <= PROBED.1 && matters && (size == 1 || axes[at].is_constrained())
     });
     let mut sides: Vec<(usize, f64)> = small
         .flat_map(|(at, _)| [(at, -1.0), (at, 1.0)])

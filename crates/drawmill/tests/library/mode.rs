@@ -365,3 +365,36 @@ fn a_model_with_no_density_anywhere_says_why() {
         "{message}"
     );
 }
+
+#[test]
+fn a_fatal_error_that_only_the_mle_reaches_ends_the_analysis() {
+    let model = stan(
+        "transformed data { real y = 900; } parameters { real mu; }
+         model { if (mu > 800) fatal_error(\"too far\"); mu ~ normal(0, 0.1); y ~ normal(mu, 1); }",
+    );
+    assert!(mode(&model).unwrap().is_found());
+    let error = LargeSample::new(&model, None, false).unwrap_err();
+    assert!(error.to_string().contains("too far"), "{error}");
+}
+
+#[test]
+fn a_bounded_parameter_that_nothing_reads_is_not_identified() {
+    let model = stan("parameters { real<upper=0> s; real t; } model { t ~ normal(0, 1); }");
+    let maximum = mode(&model).unwrap();
+    assert_at(&maximum, Outcome::NotIdentified, &[]);
+    assert_eq!(maximum.concerns, ["s"]);
+}
+
+#[test]
+fn a_question_that_all_answer_rightly_leaves_an_item_model_without_an_mle() {
+    let model = stan(
+        "transformed data {
+           array[8, 100] int y;
+           for (i in 1:8) for (j in 1:100) y[i, j] = i == 3 || bernoulli_logit_rng(j / 50.0 - i / 4.0);
+         }
+         parameters { vector[100] skill; vector<lower=0>[8] slope; vector[8] level; }
+         model { for (i in 1:8) y[i] ~ bernoulli_logit(slope[i] * (skill - level[i])); }",
+    );
+    let maximum = mle(&model).unwrap();
+    assert_eq!(maximum.outcome, Outcome::AtInfinity, "{maximum}");
+}
