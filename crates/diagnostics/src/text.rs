@@ -62,9 +62,13 @@ pub fn list(names: &[impl Display]) -> String {
 
 /// The first few `items` in a sentence, and how many more there are.
 pub(crate) fn first_few<T>(items: &[T], show: impl Fn(&T) -> String) -> String {
-    let mut parts: Vec<String> = items.iter().take(MAX_LISTED).map(show).collect();
-    if items.len() > MAX_LISTED {
-        parts.push(format!("{} more", items.len() - MAX_LISTED));
+    up_to(MAX_LISTED, items, show)
+}
+
+fn up_to<T>(most: usize, items: &[T], show: impl Fn(&T) -> String) -> String {
+    let mut parts: Vec<String> = items.iter().take(most).map(show).collect();
+    if items.len() > most {
+        parts.push(format!("{} more", items.len() - most));
     }
     join(&parts)
 }
@@ -75,6 +79,27 @@ pub(crate) fn join(parts: &[String]) -> String {
         [earlier @ .., last] if !earlier.is_empty() => format!("{} and {last}", earlier.join(", ")),
         _ => parts.concat(),
     }
+}
+
+/// The names that could have been meant, as a clause: `` there are `a` and `b` ``.
+pub fn choices(names: &[impl Display]) -> String {
+    /// Enough for all the variables of most models.
+    const MOST: usize = 25;
+    match names {
+        [] => "there are none".into(),
+        [only] => format!("the only one is `{only}`"),
+        _ => format!("there are {}", up_to(MOST, names, |it| format!("`{it}`"))),
+    }
+}
+
+/// A number of things: `1 chain`, `4 chains`.
+pub fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The size of a run: `4 chains of 1000 draws`.
+pub fn run_size(chains: usize, draws: usize) -> String {
+    format!("{} of {}", count(chains, "chain"), count(draws, "draw"))
 }
 
 /// `value` to `digits` significant digits, with no zeros at the end of its decimals.

@@ -34,7 +34,7 @@ pub enum Error {
     #[error(transparent)]
     Event(#[from] crate::EventError),
     /// Nothing has this name.
-    #[error("there is no `{name}`; there are {known}")]
+    #[error("there is no `{name}`; {known}")]
     UnknownName {
         /// The name asked for.
         name: String,
@@ -124,20 +124,11 @@ impl Error {
         name: &str,
         known: impl Iterator<Item = (&'a str, &'a [usize])>,
     ) -> Self {
-        const SHOWN: usize = 20;
         let describe = |(name, shape): (&str, &[usize])| {
             let ranges = shape.iter().map(|size| format!("1..{size}"));
-            format!("`{}`", drawmill_model::indexed(name, ranges))
+            drawmill_model::indexed(name, ranges)
         };
-        let mut known: Vec<String> = known.take(SHOWN + 1).map(describe).collect();
-        if let Some(last) = known.get_mut(SHOWN) {
-            *last = "and more".into();
-        }
-        let known = if known.is_empty() {
-            "none".into()
-        } else {
-            known.join(", ")
-        };
+        let known = drawmill_diagnostics::text::choices(&known.map(describe).collect::<Vec<_>>());
         Self::UnknownName {
             name: name.into(),
             known,

@@ -59,7 +59,7 @@ pub use calibration::{
 };
 pub use cluster::Cluster;
 pub use conjugate::{
-    BesideExact, Conjugate, ExactAnswer, ExactPredictive, ExactProbability, Sampled,
+    BesideExact, Conjugate, ExactAnswer, ExactOdds, ExactPredictive, ExactProbability, Sampled,
 };
 pub use diagnostics::{Estimate, Summary};
 pub use error::Error;

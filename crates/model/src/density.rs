@@ -54,6 +54,12 @@ pub trait LogDensity: Send {
         format!("x[{}]", index + 1)
     }
 
+    /// What that quantity nears as the coordinate goes to `limit`, which is infinite. `None` if that is no one number.
+    fn coordinate_end(&self, index: usize, limit: f64) -> Option<f64> {
+        let _ = index;
+        Some(limit)
+    }
+
     /// Why the log density or its gradient is not finite at `position`, if the density can tell.
     fn explain_failure(&mut self, position: &[f64]) -> Option<String> {
         let _ = position;

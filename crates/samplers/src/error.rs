@@ -56,7 +56,7 @@ pub enum Error {
 
     /// The density does not fall off along a coordinate, so it cannot be normalised.
     #[error(
-        "the posterior is improper: `{name}` runs away towards {direction}infinity and the density \
+        "the posterior is improper: `{name}` runs away towards {end} and the density \
          does not fall off there; give it a proper prior"
     )]
     Improper {
@@ -64,8 +64,8 @@ pub enum Error {
         coordinate: usize,
         /// Its name.
         name: String,
-        /// `+` or `-`.
-        direction: char,
+        /// Where it goes, in words.
+        end: String,
     },
 
     /// The density, or a kernel or observer of the caller's, panicked.

@@ -74,6 +74,10 @@ impl LogDensity for Whitened<'_> {
         Some(log_density)
     }
 
+    fn coordinate_end(&self, index: usize, limit: f64) -> Option<f64> {
+        self.density.coordinate_end(index, limit)
+    }
+
     fn coordinate_name(&self, index: usize) -> String {
         self.density.coordinate_name(index)
     }

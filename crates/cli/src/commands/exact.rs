@@ -67,6 +67,9 @@ struct Questions {
     /// The probability of an event in the parameter, such as 'theta < 0.5'; repeat for several
     #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
     prob: Vec<String>,
+    /// The odds of an event, or of 'A versus B' for two; repeat for several
+    #[arg(long, value_name = "REGIONS", allow_hyphen_values = true)]
+    odds: Vec<String>,
     /// Predict the successes in N new trials, or the mean of N new observations
     #[arg(long, value_name = "N", default_value = "1")]
     predict: u64,
@@ -92,7 +95,8 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
             questions,
         } => (Conjugate::normal(*prior, *sigma, observations)?, questions),
     };
-    let mut model = (questions.prob.iter()).fold(model, Conjugate::event);
+    let model = (questions.prob.iter()).fold(model, Conjugate::event);
+    let mut model = (questions.odds.iter()).fold(model, Conjugate::odds);
     if questions.sample {
         model = model.beside_sampler(questions.seed.or_random());
     }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use clap::Args;
+use drawmill::diagnostics::text::{count, run_size};
 use drawmill::{Estimate, Event, EventError, Odds, Overview, Posterior, Probability, Regions};
 use serde::Serialize;
 
@@ -96,13 +97,7 @@ fn undefined(error: impl std::fmt::Display) -> Estimate {
 }
 
 fn headline(overview: &Overview) -> String {
-    let count = |count: usize, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let (chains, draws) = (overview.summary.chains, overview.summary.draws);
-    let mut parts = vec![format!(
-        "{} of {}",
-        count(chains, "chain"),
-        count(draws, "draw")
-    )];
+    let mut parts = vec![run_size(overview.summary.chains, overview.summary.draws)];
     parts.extend(overview.seed.map(|seed| format!("seed {seed}")));
     parts.extend(
         overview

@@ -33,6 +33,9 @@ pub struct Arguments {
     /// Add the probability of an event under each prior, such as 'beta > 0'; repeat for several
     #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true)]
     prob: Vec<String>,
+    /// Add the odds of an event, or of 'A versus B' for two, under each prior; repeat for several
+    #[arg(long, value_name = "REGIONS", allow_hyphen_values = true)]
+    odds: Vec<String>,
     /// The share of the posterior in each interval
     #[arg(long, value_name = "SHARE", default_value = "0.95", value_parser = share)]
     level: f64,
@@ -75,8 +78,9 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
         let draws = (subjects.iter()).map(|own| Ok((own.name.clone(), own.posterior()?.into())));
         return arguments.compare(draws.collect::<Result<Vec<_>, Failure>>()?, 0, json);
     }
-    if arguments.null.is_some() || !arguments.prob.is_empty() {
-        let cause = "`--prob` and `--null` compare priors, so give several programs or `--vary`";
+    if arguments.null.is_some() || !(arguments.prob.is_empty() && arguments.odds.is_empty()) {
+        let cause =
+            "`--prob`, `--odds` and `--null` compare priors, so give several programs or `--vary`";
         return Err(Error::Setting(cause.into()).into());
     }
     let scaling = subjects.one()?.posterior()?.power_scaling()?;
@@ -100,6 +104,10 @@ impl Arguments {
         } = self;
         let comparing = drawmill::compare_priors(priors).seed(seed).level(*level);
         let comparing = prob.iter().fold(comparing, |own, event| own.event(event));
+        let comparing = self
+            .odds
+            .iter()
+            .fold(comparing, |own, regions| own.odds(regions));
         let table = self
             .null
             .iter()

@@ -184,3 +184,22 @@ fn exact_normal_sets_the_sampler_beside_the_closed_forms() {
         );
     }
 }
+
+#[test]
+fn exact_and_sensitivity_give_odds() {
+    // Under Beta(11, 1) the chance of a value below a half is 2^-11.
+    let desk = Desk::new();
+    let answer =
+        desk.json("exact beta --successes 10 --trials 10 --odds theta>0.5 --odds theta>0.01");
+    for (at, exact) in [2047.0, 1e22].into_iter().enumerate() {
+        assert!((answer["odds"][at]["odds"].as_f64().unwrap() / exact - 1.0).abs() < 1e-9);
+    }
+    let answer = desk.json(
+        "sensitivity proportion.stan --set trials=1 --set successes=1 --set b=1 --vary a=1,2 \
+         --odds theta>0.5 --seed 1",
+    );
+    for (at, exact) in [3.0, 7.0].into_iter().enumerate() {
+        let odds = &answer["priors"][at]["odds"][0];
+        crate::support::assert_within_error(&odds["estimate"], &odds["mcse"], exact);
+    }
+}

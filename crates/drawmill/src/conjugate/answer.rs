@@ -37,6 +37,9 @@ pub struct ExactAnswer {
     pub hdi: Vec<[f64; 2]>,
     /// The probability of each event.
     pub probabilities: Vec<ExactProbability>,
+    /// The odds of each pair of regions.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub odds: Vec<ExactOdds>,
     /// The posterior predictive distribution.
     pub predictive: ExactPredictive,
     /// The log marginal likelihood.
@@ -53,6 +56,15 @@ pub struct ExactProbability {
     pub event: String,
     /// Its probability.
     pub probability: f64,
+}
+
+/// The exact posterior odds of an event against another, or against its opposite.
+#[derive(Clone, Debug, Serialize)]
+pub struct ExactOdds {
+    /// The regions as they were written.
+    pub regions: String,
+    /// Their odds.
+    pub odds: f64,
 }
 
 /// The exact distribution of new data.
@@ -105,6 +117,9 @@ impl ExactAnswer {
         ];
         let events = self.probabilities.iter();
         lines.extend(events.map(|own| (format!("P({})", own.event), show(own.probability))));
+        lines.extend(
+            (self.odds.iter()).map(|own| (format!("Odds({})", own.regions), show(own.odds))),
+        );
         lines.extend([
             ("log evidence".into(), show(self.log_evidence)),
             (

@@ -6,10 +6,10 @@ mod comparison;
 use drawmill_exact::{self as exact, BetaBinomial, Law, NormalNormal};
 use drawmill_model::{Model, distributions};
 
-pub use answer::{ExactAnswer, ExactPredictive, ExactProbability, Sampled};
+pub use answer::{ExactAnswer, ExactOdds, ExactPredictive, ExactProbability, Sampled};
 pub use comparison::BesideExact;
 
-use crate::{Error, Event};
+use crate::{Error, Event, Regions};
 
 /// The predictive interval of a count adds up this many probabilities at most, in about a second.
 const MAX_NEW_TRIALS: u64 = 1_000_000;
@@ -32,6 +32,7 @@ pub struct Conjugate {
     model: Model,
     level: f64,
     events: Vec<String>,
+    regions: Vec<String>,
     new: u64,
     seed: Option<u64>,
 }
@@ -77,6 +78,12 @@ impl Conjugate {
         self
     }
 
+    /// Adds the odds of an event, or of two as in `theta < 0.48 versus theta > 0.49`.
+    pub fn odds(mut self, regions: impl Into<String>) -> Self {
+        self.regions.push(regions.into());
+        self
+    }
+
     /// Predicts the successes in this many new trials, or the mean of as many new observations; 1 by
     /// default.
     pub fn predict(mut self, new: u64) -> Self {
@@ -97,8 +104,16 @@ impl Conjugate {
     /// The level, an event or the number to predict is at fault.
     pub fn run(self) -> Result<ExactAnswer, Error> {
         let law = self.family.posterior();
+        let parse = |text: &str| Event::for_model(text, &self.model);
+        let odds = |text: &String| {
+            let odds = Regions::parse(text, parse)?.odds_under(&*law)?;
+            Ok(ExactOdds {
+                regions: text.clone(),
+                odds,
+            })
+        };
         let probability = |text: &String| {
-            let probability = Event::for_model(text, &self.model)?.probability_under(&*law)?;
+            let [probability, _] = parse(text)?.probabilities_under(&*law)?;
             let event = text.clone();
             Ok(ExactProbability { event, probability })
         };
@@ -124,6 +139,11 @@ impl Conjugate {
             interval: law.interval(self.level)?,
             hdi: law.hdi(self.level)?,
             probabilities: (self.events.iter().map(probability)).collect::<Result<_, Error>>()?,
+            odds: self
+                .regions
+                .iter()
+                .map(odds)
+                .collect::<Result<_, Error>>()?,
             predictive: self.predictive()?,
             log_evidence,
             sampled: None,
@@ -138,6 +158,7 @@ impl Conjugate {
             model,
             level: 0.95,
             events: Vec::new(),
+            regions: Vec::new(),
             new: 1,
             seed: None,
         }
@@ -197,6 +218,10 @@ impl Conjugate {
         for ExactProbability { event, probability } in &answer.probabilities {
             let (quantity, sampled) = (format!("P({event})"), fit.probability_of(event)?);
             comparisons.push(BesideExact::new(quantity, *probability, sampled));
+        }
+        for ExactOdds { regions, odds } in &answer.odds {
+            let sampled = fit.odds_of(regions)?.estimate;
+            comparisons.push(BesideExact::new(format!("Odds({regions})"), *odds, sampled));
         }
         let evidence = fit.evidence()?;
         let (exact, sampled) = (answer.log_evidence, evidence.log_evidence);

@@ -12,9 +12,9 @@ const SHARES: usize = 500;
 const TAIL_POWERS: i32 = 15;
 
 impl Event {
-    /// The probability that the event holds if the only variable that it was parsed with follows
-    /// `law`. The places where it changes are found by bisection.
-    pub(crate) fn probability_under(&self, law: &dyn Law) -> Result<f64, EventError> {
+    /// The probabilities that the event holds and that it does not, if the only variable that it was
+    /// parsed with follows `law`. The places where it changes are found by bisection.
+    pub(crate) fn probabilities_under(&self, law: &dyn Law) -> Result<[f64; 2], EventError> {
         let holds = |value: f64| {
             let chain = Chain {
                 columns: vec![vec![value].into()],
@@ -29,7 +29,8 @@ impl Event {
         };
         let ([mut start, end], points) = (law.support(), self.test_points(law));
         let mut is_inside = holds(points.first().copied().unwrap_or(law.median()))?;
-        let mut probability = 0.0;
+        // Each is summed by itself, so that the smaller keeps its digits.
+        let mut probabilities = [0.0; 2];
         for pair in points.windows(2) {
             let (mut before, mut after) = (pair[0], pair[1]);
             if holds(after)? == is_inside {
@@ -45,13 +46,11 @@ impl Event {
                 }
             }
             // A single value has no probability, so the ends are those that lie inside.
-            match is_inside {
-                true => probability += law.probability(start, before),
-                false => start = after,
-            }
-            is_inside = !is_inside;
+            probabilities[usize::from(!is_inside)] += law.probability(start, before);
+            (start, is_inside) = (after, !is_inside);
         }
-        Ok(probability + f64::from(is_inside) * law.probability(start, end))
+        probabilities[usize::from(!is_inside)] += law.probability(start, end);
+        Ok(probabilities)
     }
 
     /// Values strictly inside the support, in ascending order.

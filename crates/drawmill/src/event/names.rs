@@ -2,15 +2,13 @@
 
 use std::ops::Range;
 
+use drawmill_diagnostics::text::choices;
 use drawmill_formats::{DrawTable, Variable};
 
 use super::scanner::Index;
 
 /// A name at least this alike, on Jaro and Winkler's scale from 0 to 1, is worth suggesting.
 const SUGGESTION_SIMILARITY: f64 = 0.8;
-
-/// A message lists this many of the names that exist.
-const LISTED_NAMES: usize = 25;
 
 /// What is wrong with a reference, and the part at fault if it is not the whole.
 pub(super) type Fault = (Option<Range<usize>>, String);
@@ -91,15 +89,9 @@ pub(super) fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'
     let nearest = (known.iter().map(|other| (similarity(other), other)))
         .filter(|&(similarity, _)| similarity >= SUGGESTION_SIMILARITY)
         .max_by(|left, right| left.0.total_cmp(&right.0));
-    let hint = match (nearest, known.len() > LISTED_NAMES) {
-        (Some((_, nearest)), _) => format!("did you mean `{}`?", nearest.escape_debug()),
-        (None, false) => format!("there are {}", known.join(", ").escape_debug()),
-        (None, true) => {
-            format!(
-                "there are {}, ...",
-                known[..LISTED_NAMES].join(", ").escape_debug()
-            )
-        }
+    let hint = match nearest {
+        Some((_, nearest)) => format!("did you mean `{}`?", nearest.escape_debug()),
+        None => choices(&known.iter().map(|it| it.escape_debug()).collect::<Vec<_>>()),
     };
     format!("no {noun} is called `{name}`; {hint}")
 }

@@ -89,6 +89,13 @@ impl Regions {
         Ok(self.with(ratio(&first, &second)?))
     }
 
+    /// The odds under an exact law of the one variable that the regions were parsed with.
+    pub(crate) fn odds_under(&self, law: &dyn drawmill_exact::Law) -> Result<f64, EventError> {
+        let [first, opposite] = self.first.probabilities_under(law)?;
+        let second = self.second.as_ref().map(|it| it.probabilities_under(law));
+        Ok(first / second.transpose()?.map_or(opposite, |it| it[0]))
+    }
+
     /// These regions with `estimate` as their odds.
     pub fn with(&self, estimate: Estimate) -> Odds {
         Odds {
@@ -174,6 +181,16 @@ fn ratio(first: &[Vec<bool>], second: &[Vec<bool>]) -> Result<Estimate, Undefine
 }
 
 impl Odds {
+    /// What they are of, as in `Odds(a > 0 versus b > 0)`.
+    pub(crate) fn title(&self) -> String {
+        let second = self.versus.iter().map(|it| format!(" {VERSUS} {it}"));
+        printable(&format!(
+            "Odds({}{})",
+            self.event,
+            second.collect::<String>()
+        ))
+    }
+
     /// The two regions in words.
     fn sides(&self) -> [String; 2] {
         let second = self
@@ -189,22 +206,16 @@ impl Odds {
 
 impl fmt::Display for Odds {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "Odds({}", printable(&self.event))?;
-        if let Some(second) = &self.versus {
-            write!(formatter, " {VERSUS} {}", printable(second))?;
-        }
+        formatter.write_str(&self.title())?;
         let [first, second] = self.sides();
         match self.estimate.estimate {
-            odds if odds.is_nan() => write!(formatter, ") are undefined"),
-            0.0 => write!(
-                formatter,
-                ") are too small to tell: {first} held in no draw"
-            ),
+            odds if odds.is_nan() => write!(formatter, " are undefined"),
+            0.0 => write!(formatter, " are too small to tell: {first} held in no draw"),
             f64::INFINITY => write!(
                 formatter,
-                ") are too large to tell: {second} held in no draw"
+                " are too large to tell: {second} held in no draw"
             ),
-            _ => write!(formatter, ") = {}", self.estimate),
+            _ => write!(formatter, " = {}", self.estimate),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The verdict and the summary table.
 
+use drawmill_diagnostics::text::{count, run_size};
 use drawmill_diagnostics::{Problem, Role, Table};
 use drawmill_report::{Html, table};
 
@@ -48,11 +49,7 @@ impl Content<'_> {
             .filter(|row| row.role == Role::Parameter);
         let mut facts = vec![
             count(parameters.count(), "parameter"),
-            format!(
-                "{} of {}",
-                count(summary.chains, "chain"),
-                count(summary.draws, "draw")
-            ),
+            run_size(summary.chains, summary.draws),
         ];
         facts.extend(self.posterior.seed().map(|seed| format!("seed {seed}")));
         facts.push(format!(
@@ -107,8 +104,4 @@ impl Content<'_> {
         let titles: Vec<&str> = titles.iter().map(String::as_str).chain([""]).collect();
         table(&titles, columns.map(row))
     }
-}
-
-fn count(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

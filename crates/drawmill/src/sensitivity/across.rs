@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::{Quantity, pile};
 use crate::evidence::outcomes::{Agreement, Outcomes};
-use crate::{Error, Event, Evidence, Fit, Posterior, Probability, null_model};
+use crate::{Error, Event, Evidence, Fit, Odds, Posterior, Probability, Regions, null_model};
 
 /// Prepares to compare the posteriors under several priors, each with a name. A prior is a [`Model`]
 /// to fit, or the draws of one.
@@ -23,6 +23,7 @@ pub fn compare_priors<'a>(
         seed: None,
         level: 0.95,
         events: Vec::new(),
+        regions: Vec::new(),
         null: None,
     }
 }
@@ -77,6 +78,7 @@ pub struct ComparingPriors<'a> {
     seed: Option<u64>,
     level: f64,
     events: Vec<String>,
+    regions: Vec<String>,
     null: Option<String>,
 }
 
@@ -112,6 +114,9 @@ pub struct UnderPrior {
     pub variables: Vec<Marginal>,
     /// The probability of each event.
     pub probabilities: Vec<Probability>,
+    /// The odds of each pair of regions.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub odds: Vec<Odds>,
     /// The log marginal likelihood, unless the notes say why there is none.
     pub log_evidence: Option<Estimate>,
     /// The Bayes factor for the null against this prior.
@@ -173,6 +178,12 @@ impl ComparingPriors<'_> {
         self
     }
 
+    /// Adds the odds of an event, or of two as in `theta < 0.48 versus theta > 0.49`.
+    pub fn odds(mut self, regions: impl Into<String>) -> Self {
+        self.regions.push(regions.into());
+        self
+    }
+
     /// Adds the Bayes factor for a point null, such as `theta=0.485`, against each prior.
     pub fn null(mut self, null: impl Into<String>) -> Self {
         self.null = Some(null.into());
@@ -222,8 +233,9 @@ impl ComparingPriors<'_> {
         }
         for (_, prior) in &self.priors {
             if let Candidate::Model(model) = prior {
-                (self.events.iter())
-                    .try_for_each(|text| Event::for_model(text, model).map(drop))?;
+                let parse = |text: &str| Event::for_model(text, model);
+                (self.events.iter()).try_for_each(|text| parse(text).map(drop))?;
+                (self.regions.iter()).try_for_each(|text| Regions::parse(text, parse).map(drop))?;
                 (self.null.iter()).try_for_each(|null| null_model(model, null).map(drop))?;
             }
         }
@@ -278,6 +290,7 @@ impl ComparingPriors<'_> {
             seed: draws.seed(),
             variables: (draws.headline_names().into_par_iter().filter_map(marginal)).collect(),
             probabilities: (self.events.iter().map(probability)).collect::<Result<_, Error>>()?,
+            odds: (self.regions.iter().map(|it| draws.odds_of(it))).collect::<Result<_, _>>()?,
             bayes_factor: (null.zip(evidence.as_ref())).map(|(null, own)| null.bayes_factor(own)),
             log_evidence: evidence.map(|own| own.log_evidence),
             notes,

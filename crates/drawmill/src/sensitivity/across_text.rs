@@ -164,6 +164,12 @@ impl fmt::Display for PriorComparison {
             let cell = |prior: &UnderPrior| Some(prior.probabilities[at].estimate.to_string());
             lines.push(self.line(&format!("P({})", first.event), cell));
         }
+        for (at, first) in self.priors[0].odds.iter().enumerate() {
+            // Odds that rest on no draw are not known.
+            let known =
+                |prior: &UnderPrior| Some(prior.odds[at].estimate).filter(|it| !it.mcse.is_nan());
+            lines.push(self.line(&first.title(), |prior| Some(known(prior)?.to_string())));
+        }
         lines.push(self.line("log evidence", |prior| {
             Some(prior.log_evidence?.to_string())
         }));

@@ -182,7 +182,7 @@ fn a_given_start_is_used_or_refused_by_name() {
     assert!(refusal("scale", -1.0).starts_with("the value given for `scale`"));
     assert_eq!(
         refusal("sacle", 1.0),
-        "there is no `sacle`; there are `scale`"
+        "there is no `sacle`; the only one is `scale`"
     );
 }
 
@@ -221,7 +221,7 @@ fn bad_settings_and_unknown_names_are_errors() {
         .unwrap_err();
     assert_eq!(
         error.to_string(),
-        "there is no `beta[0]`; there are `beta[1..2]`, `factor[1..3,1..3]`"
+        "there is no `beta[0]`; there are `beta[1..2]` and `factor[1..3,1..3]`"
     );
 }
 

@@ -121,3 +121,18 @@ fn chains_stay_spread_over_the_modes_of_a_product_of_scales() {
     let spread = counts.iter().filter(|&&count| 0 < count && count < 4);
     assert!(spread.count() >= 10, "{counts:?}");
 }
+
+#[test]
+fn an_improper_posterior_names_the_end_that_its_parameter_runs_to() {
+    #[rustfmt::skip]
+    let cases = [
+        ("real<upper=0> s;", "", "towards -infinity"),
+        ("real<lower=0, upper=1> s;", "target += -2 * log1m(s);", "towards its bound of 1"),
+    ];
+    for (parameter, model, end) in cases {
+        let text = format!("parameters {{ {parameter} }} model {{ {model} }}");
+        let stan = crate::prediction::bind(&text, &drawmill::Data::new());
+        let error = drawmill::sample_stan(&stan).seed(1).run().unwrap_err();
+        assert!(error.to_string().contains(end), "{error}");
+    }
+}

@@ -137,6 +137,10 @@ impl LogDensity for MappedDensity {
         self.density.log_density_and_gradient(position, gradient)
     }
 
+    fn coordinate_end(&self, index: usize, limit: f64) -> Option<f64> {
+        self.original.density().coordinate_end(index, limit)
+    }
+
     fn coordinate_name(&self, index: usize) -> String {
         self.original.density().coordinate_name(index)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use drawmill_math::lanes::Instructions;
 
 use super::Model;
-use crate::{Executor, Generator, LogDensity, Program, optimize};
+use crate::{Constraint, Executor, Expr, Generator, LogDensity, Program, optimize};
 
 /// The log density of a [`Model`] in its free coordinates. No evaluation but the first allocates.
 #[derive(Clone)]
@@ -54,18 +54,33 @@ impl LogDensity for ModelDensity {
         self.model.is_generalised_linear()
     }
 
-    fn coordinate_name(&self, mut index: usize) -> String {
-        for parameter in &self.model.parts().parameters {
-            let layout = &parameter.layout;
-            if index >= parameter.free.len() {
-                index -= parameter.free.len();
-            } else if parameter.free.len() == layout.len() {
-                return layout.stored_name(index);
-            } else {
-                return layout.name.clone();
+    fn coordinate_name(&self, index: usize) -> String {
+        match self.model.parts().owner(index) {
+            Some((own, place)) if own.free.len() == own.layout.len() => {
+                own.layout.stored_name(place)
             }
+            Some((own, _)) => own.layout.name.clone(),
+            None => String::new(),
         }
-        String::new()
+    }
+
+    fn coordinate_end(&self, index: usize, limit: f64) -> Option<f64> {
+        let (parameter, place) = self.model.parts().owner(index)?;
+        let at = |bound: &Expr| bound.values().map(|all| all[place % all.len()]);
+        match &parameter.constraint {
+            Constraint::Real | Constraint::Affine { .. } => Some(limit),
+            // With an upper bound alone, the coordinate is the logarithm of the distance below it.
+            Constraint::Bounded { lower, upper } => {
+                let (lower, upper) = (at(lower)?, at(upper)?);
+                let is_reversed = lower.is_infinite() && upper.is_finite();
+                Some(if (limit > 0.0) == is_reversed {
+                    lower
+                } else {
+                    upper
+                })
+            }
+            _ => None,
+        }
     }
 
     fn explain_failure(&mut self, position: &[f64]) -> Option<String> {

@@ -43,7 +43,12 @@ pub(super) fn check(probe: &mut Probe, history: &History, dimension: usize) -> R
             return Err(Error::Improper {
                 coordinate,
                 name: density.coordinate_name(coordinate),
-                direction: if sign > 0.0 { '+' } else { '-' },
+                end: match density.coordinate_end(coordinate, sign * f64::INFINITY) {
+                    Some(f64::INFINITY) => "+infinity".into(),
+                    Some(f64::NEG_INFINITY) => "-infinity".into(),
+                    Some(bound) => format!("its bound of {bound}"),
+                    None => "an end of its range".into(),
+                },
             });
         }
     }

@@ -251,7 +251,7 @@ fn a_flat_logit_with_only_successes_is_named_as_improper() {
         let expected = Error::Improper {
             coordinate: 1,
             name: "x[2]".to_owned(),
-            direction: '+',
+            end: "+infinity".into(),
         };
         assert_eq!(run.warm_up(&()), Err(expected));
         assert!(run.evaluations() < 20_000);
@@ -264,7 +264,7 @@ fn a_density_that_rises_for_ever_is_named_as_improper() {
         let mut run = Run::new(&Target::independent(1, |_, x| (-x, -1.0)), using(sampler)).unwrap();
         let result = run.warm_up(&());
         assert!(
-            matches!(result, Err(Error::Improper { direction: '-', .. })),
+            matches!(&result, Err(Error::Improper { end, .. }) if end == "-infinity"),
             "{result:?}"
         );
     }
