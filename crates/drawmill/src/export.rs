@@ -45,7 +45,7 @@ impl Posterior {
                     self.add_log_likelihoods(&mut store, model, &pointwise)?;
                 }
             }
-            if let Some(outcomes) = or_note(outcomes(model), "replicates", &mut notes)? {
+            if let Some(outcomes) = or_note(self.drawable(model), "replicates", &mut notes)? {
                 notes.extend(self.add_replicates(&mut store, &outcomes, &data)?);
             }
             model.check_running()?;
@@ -133,6 +133,15 @@ impl Posterior {
         let note =
             || format!("{failures} replicates failed, and hold NaN; `drawmill predict` says why");
         Ok((failures > 0).then(note))
+    }
+
+    /// The outcomes, if they can be drawn at the first draw.
+    fn drawable(&self, model: &Model) -> Result<Outcomes, Error> {
+        let outcomes = outcomes(model)?;
+        if self.outline().draws() > 0 {
+            outcomes.check_formulas(std::iter::once(&*self.positions_of(0, 0..1)?))?;
+        }
+        Ok(outcomes)
     }
 
     /// The `width` columns that `fill` makes from the positions of some draws of a chain.

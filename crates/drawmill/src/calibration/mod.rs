@@ -184,8 +184,9 @@ impl Study<'_> {
                 record.is_prior_sampled |= drawn.is_sampled;
             }
             let batch = truths.drain(..missing.min(truths.len()));
+            let batch = batch.zip(std::iter::repeat(replicator.clone()));
             let seeds = Generator::seed_from_u64(generator.random());
-            let attempt = |truth: Vec<f64>, seed| self.attempt(replicator.clone(), &truth, seed);
+            let attempt = |(truth, own): (Vec<f64>, _), seed| self.attempt(own, &truth, seed);
             for attempt in each_with_seed(batch, seeds, attempt) {
                 match attempt? {
                     Attempt::Fitted(trial) => record.trials.push(trial),

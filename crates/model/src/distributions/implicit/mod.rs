@@ -257,8 +257,6 @@ impl Distribution for Implicit {
 
 #[cfg(test)]
 mod tests {
-    use drawmill_math::special::Tail;
-
     use super::*;
     use crate::distributions::{Beta, Cauchy, Gamma, NegBinomial2, Normal, Poisson, Univariate};
 
@@ -304,7 +302,7 @@ mod tests {
             let values = quantiles(&new(&y, &law.log_density(&y), vec![LINE]));
             let values = values.unwrap_or_else(|total| panic!("{law:?} sums to {total}"));
             for &value in values.iter().skip(10).step_by(111) {
-                let exact = law.log_tail(Tail::Lower, &value.into()).exp();
+                let exact = law.log_cdf(&value.into()).exp();
                 let error = share_up_to(&values, value) - exact.value().unwrap();
                 assert!(error.abs() < 1e-3, "{law:?} at {value}: {error}");
             }

@@ -3,7 +3,7 @@
 use super::apportion::{Piece, apportion};
 use super::{Observed, Pointwise};
 use crate::model::{ModelError, Split, Term};
-use crate::{Expr, Operation, Scratch, indexed};
+use crate::{Expr, indexed};
 
 /// What a front end keeps while it states a model whose log likelihood is wanted by observation.
 ///
