@@ -70,7 +70,7 @@ impl Expr {
         }
     }
 
-    /// The same entries, which no simplification looks through. `anchor` is any unknown, and keeps a
+    /// The same entries, which no simplification looks through. If `anchor` is an unknown, it keeps a
     /// constant from folding away.
     pub(crate) fn opaque(&self, anchor: &Self) -> Self {
         Self::apply(Identity, &[self.clone(), anchor.clone()], self.len())

@@ -24,7 +24,7 @@ impl PriorMarks {
 
     /// The rows of `density`, which depend on parameters, in a form that can be found again.
     pub fn mark(&mut self, density: Term) -> Expr {
-        let marked = density.log_density.opaque(&self.anchor);
+        let marked = density.log_density.opaque(&Expr::default());
         self.marked.push(marked.clone());
         self.densities.push(density);
         marked

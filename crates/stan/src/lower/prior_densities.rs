@@ -35,7 +35,7 @@ impl<'p> Evaluator<'p> {
             return Ok(value);
         }
         let statement = self.statement_of(call.callee, &arguments)?;
-        let stated = statement.map(|it| (it.distribution.log_density(&it.variate), Some(it)));
+        let stated = statement.map(|(it, _)| (it.distribution.log_density(&it.variate), Some(it)));
         let (log_density, statement) = stated
             .filter(|(rows, _)| !self.in_lanes() || rows.len() == self.scope().count)
             .unwrap_or_else(|| (value.entry(0), None));
