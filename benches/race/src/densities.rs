@@ -146,7 +146,7 @@ fn run_drawmill(density: &Density, seed: u32) -> Result<Finished> {
     let sampling = drawmill::sample_density(density.clone()).seed(seed.into());
     let fit = sampling.chains(CHAINS).run()?;
     let work = Work::of_fit(&fit, density.dimension);
-    Ok(score(density, work, fit.positions(), first_problem(&fit)))
+    Ok(score(density, work, fit.positions()?, first_problem(&fit)))
 }
 
 fn run_nuts_rs(density: &Density, form: Form, seed: u32) -> Result<Finished> {

@@ -123,15 +123,6 @@ impl Fit {
         self.map.as_ref()
     }
 
-    /// For each chain, its draws in the density's own free coordinates, one after another.
-    ///
-    /// # Panics
-    ///
-    /// As [`Posterior::table`] does. [`Posterior::positions`] gives an error instead.
-    pub fn positions(&self) -> &[Vec<f64>] {
-        (self.posterior.positions()).unwrap_or_else(|error| panic!("{error}"))
-    }
-
     /// What a folder is to say of the run.
     pub(crate) fn standing(&self) -> Standing<'_> {
         Standing {

@@ -54,8 +54,9 @@ pub(super) fn rank(
     let mut executor = model.compile(&outputs).map_err(|error| error.to_string())?;
 
     // For each quantity, the values in each chain.
-    let mut columns = vec![vec![Vec::new(); fit.positions().len()]; names.len()];
-    for (chain, positions) in fit.positions().iter().enumerate() {
+    let chains = fit.positions().map_err(|error| error.to_string())?;
+    let mut columns = vec![vec![Vec::new(); chains.len()]; names.len()];
+    for (chain, positions) in chains.iter().enumerate() {
         if !positions.len().is_multiple_of(truth.len()) {
             return Err("The fit has other parameters than the model.".into());
         }

@@ -28,6 +28,7 @@ fn logistic() -> Model {
 
 fn bits(fit: &Fit) -> Vec<u64> {
     fit.positions()
+        .unwrap()
         .concat()
         .into_iter()
         .map(f64::to_bits)

@@ -53,7 +53,7 @@ fn positions_and_log_densities_are_the_models_own() {
     assert!(fit.hierarchy_map().is_some());
     let heights = fit.table().chains[0].statistic("lp__").unwrap();
     let last = fit.chains("noise[9]").unwrap()[0];
-    for (draw, position) in fit.positions()[0].chunks(12).enumerate() {
+    for (draw, position) in fit.positions().unwrap()[0].chunks(12).enumerate() {
         assert_eq!(position[11], last[draw]);
         assert!((model.density().log_density(position) - heights[draw]).abs() < 1e-9);
     }
@@ -73,7 +73,7 @@ fn a_given_start_is_honoured_and_a_bad_one_is_refused_by_name() {
     let started = || sample(&squares()).seed(1).draws(50).init("z", start);
     let fit = started().run().unwrap();
     assert!(fit.hierarchy_map().is_some());
-    for position in fit.positions().concat().chunks(5) {
+    for position in fit.positions().unwrap().concat().chunks(5) {
         let near = |(z, start): (&f64, f64)| (position[0].exp() * z - start).abs() < 0.5;
         assert!(position[1..].iter().zip(start).all(near));
     }
@@ -105,7 +105,7 @@ fn a_saved_map_and_state_continue_with_the_same_bits_on_any_threads() {
     let path = short.save(folder.path()).unwrap();
     let extended = sample(&model).resume_from(path).draws(11).run().unwrap();
     assert!(extended.hierarchy_map().is_some());
-    assert_eq!(extended.positions(), long.positions());
+    assert_eq!(extended.positions().unwrap(), long.positions().unwrap());
     assert_eq!(extended.gradients(), long.gradients());
 }
 

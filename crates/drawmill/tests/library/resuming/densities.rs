@@ -44,7 +44,12 @@ fn walk<'a>(density: Unbounded) -> Sampling<'a, Unbounded> {
 fn a_panic_names_its_chain_and_position_and_leaves_the_folder_resumable() {
     let whole = walk(GAMMA).run().unwrap();
     // Every draw was evaluated, so a limit just below the largest is met.
-    let largest = whole.positions().concat().into_iter().fold(0.0, f64::max);
+    let largest = whole
+        .positions()
+        .unwrap()
+        .concat()
+        .into_iter()
+        .fold(0.0, f64::max);
     let faulty = Unbounded {
         fatal: largest.next_down(),
         ..GAMMA

@@ -31,7 +31,9 @@ fn draws_on_disk_answer_as_those_in_memory_do() {
         saved.chains("x[20000]").unwrap(),
         held.chains("x[20000]").unwrap()
     );
-    assert!(stored.positions() == held.positions() && stored.table() == held.table());
+    assert!(
+        stored.positions().unwrap() == held.positions().unwrap() && stored.table() == held.table()
+    );
 
     let exported = |posterior: &Posterior, name: &str| {
         let store = path.with_file_name(name);

@@ -58,7 +58,7 @@ fn stop_after(count: usize) -> impl Fn(Progress) -> ControlFlow<()> {
 fn assert_same(found: &Fit, wanted: &Fit) {
     let said = |fit: &Fit| serde_json::to_string(fit.summary()).unwrap();
     assert_eq!(said(found), said(wanted));
-    assert!(found.positions() == wanted.positions());
+    assert!(found.positions().unwrap() == wanted.positions().unwrap());
     assert!(format!("{:?}", found.table()) == format!("{:?}", wanted.table()));
     let work = |fit: &Fit| (fit.gradients(), fit.rejections(), fit.is_complete());
     assert_eq!(work(found), work(wanted));
