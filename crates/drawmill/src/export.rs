@@ -9,11 +9,11 @@ use drawmill_formats::{
 };
 use drawmill_model::{Model, Pointwise};
 
+use crate::columns::chain_of;
 use crate::loo::{LOG_LIK, log_lik_outline};
 use crate::outcomes::Outcomes;
 use crate::prediction::{outcomes, replicate_variable};
 use crate::provenance::Purpose;
-use crate::simulator::chain_of;
 use crate::stored::per_block;
 use crate::{Error, Posterior, SavedFit};
 

@@ -22,6 +22,7 @@
 mod batch;
 mod calibration;
 mod cluster;
+mod columns;
 mod conjugate;
 mod error;
 mod event;

@@ -1,15 +1,10 @@
-//! Random values of the left sides of statements, and columns of them.
+//! Random values of the left sides of statements.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
-use drawmill_formats::Chain;
 use drawmill_model::{Distribution, Executor, Expr, ExprError, Generator, Model, Statement};
 
 use crate::Error;
-
-/// Draws are computed this many at a time, so that each column then takes whole cache lines.
-const BATCH: usize = 8;
 
 /// Draws the variates of some statements at any point of a model. Each thread needs a clone.
 #[derive(Clone)]
@@ -69,26 +64,5 @@ impl Simulator {
             }
         }
         failure.map_or(Ok(()), Err)
-    }
-}
-
-/// A chain of `count` draws of `width` entries, each written by `fill`, which is told its number.
-pub(crate) fn chain_of(
-    count: usize,
-    width: usize,
-    mut fill: impl FnMut(usize, &mut [f64]),
-) -> Chain<'static> {
-    let mut columns: Vec<Vec<f64>> = (0..width).map(|_| Vec::with_capacity(count)).collect();
-    let mut batch = vec![f64::NAN; BATCH.min(count) * width];
-    for first in (0..count).step_by(BATCH) {
-        let rows = BATCH.min(count - first);
-        (0..rows).for_each(|row| fill(first + row, &mut batch[row * width..][..width]));
-        for (index, column) in columns.iter_mut().enumerate() {
-            column.extend((0..rows).map(|row| batch[row * width + index]));
-        }
-    }
-    Chain {
-        columns: columns.into_iter().map(Cow::Owned).collect(),
-        ..Chain::default()
     }
 }

@@ -7,8 +7,8 @@ use drawmill_model::{Generator, Layout, Model};
 use rayon::prelude::*;
 
 use super::Prediction;
+use crate::columns::chain_of;
 use crate::outcomes::Outcomes;
-use crate::simulator::chain_of;
 use crate::{Error, Posterior};
 
 /// Draws of the parameters: for each chain, its positions.

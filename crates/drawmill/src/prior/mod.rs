@@ -9,9 +9,9 @@ use drawmill_diagnostics::{MIN_ESS, Verdict};
 use drawmill_model::{Generator, Model};
 use rand::RngExt;
 
+use crate::columns::chain_of;
 use crate::provenance::Purpose;
 use crate::sampling::empty_posterior;
-use crate::simulator::chain_of;
 use crate::{Error, Posterior, sample};
 pub(crate) use integral::{log_mass, masses};
 use plan::Plan;

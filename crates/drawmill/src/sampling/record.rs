@@ -10,11 +10,10 @@ use drawmill_samplers::{ChainDraws, Settings, Transition, streams};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::columns::{LINE, append_draws};
 use crate::folder::Held;
 use crate::{Posterior, stored};
 
-/// Draws are computed this many at a time, so that each column then takes whole cache lines.
-const BATCH: usize = 16;
 /// Fewer values than this in a chain are recorded sooner than a sleeping thread wakes.
 const MIN_PARALLEL_VALUES: usize = 4000;
 /// Generated quantities that take this long a draw are worth sharing however few they are.
@@ -224,19 +223,10 @@ impl ChainRecorder {
     }
 
     fn extend(&mut self, columns: &mut [Cow<[f64]>], count: usize, positions: &[f64]) {
-        let (width, dimension) = (columns.len(), self.dimension);
-        (columns.iter_mut()).for_each(|column| column.to_mut().reserve_exact(count));
-        let mut batch = vec![0.0; BATCH.min(count) * width];
-        for first in (0..count).step_by(BATCH) {
-            let rows = BATCH.min(count - first);
-            for row in 0..rows {
-                let position = &positions[(first + row) * dimension..][..dimension];
-                self.fill(position, &mut batch[row * width..][..width]);
-            }
-            for (index, column) in columns.iter_mut().enumerate() {
-                (column.to_mut()).extend((0..rows).map(|row| batch[row * width + index]));
-            }
-        }
+        let dimension = self.dimension;
+        append_draws::<{ 2 * LINE }>(columns, count, |row, draw| {
+            self.fill(&positions[row * dimension..][..dimension], draw)
+        });
     }
 
     fn fill(&mut self, position: &[f64], draw: &mut [f64]) {
