@@ -7,7 +7,8 @@ use drawmill_diagnostics::{Estimate, Problem, Verdict};
 use serde::Serialize;
 
 use super::outcomes::Agreement;
-use super::{Evidence, exact, exponential, in_words, shown, write_doubts};
+use super::text::{in_words, shown, write_doubts};
+use super::{Evidence, exact, exponential};
 use crate::Error;
 
 /// Prior probabilities may miss one by this much, as three times 0.33 does.

@@ -7,11 +7,11 @@ mod null;
 pub(crate) mod outcomes;
 mod proposal;
 mod regions;
+mod text;
 mod training;
 
 use std::fmt;
 
-use drawmill_diagnostics::text::{Precision, indented};
 use drawmill_diagnostics::{Estimate, Verdict};
 use drawmill_model::{LogDensity, Model};
 use serde::Serialize;
@@ -25,6 +25,7 @@ use crate::prior::{caveats, log_mass};
 use crate::provenance::Purpose;
 use crate::{Error, Posterior, sample};
 use outcomes::Outcomes;
+use text::{shown, write_doubts};
 
 /// The error in a log evidence that is aimed at, so that a Bayes factor is good to about 1%.
 pub(crate) const USUAL_ERROR: f64 = 0.005;
@@ -197,35 +198,6 @@ impl fmt::Display for Evidence {
     }
 }
 
-/// A paragraph for each problem and note.
-fn write_doubts(formatter: &mut fmt::Formatter<'_>, verdict: &Verdict) -> fmt::Result {
-    if !verdict.passed() {
-        formatter.write_str("\n\nVerdict: FAIL. Do not rely on these figures.")?;
-    }
-    for (mark, list) in [("-", &verdict.problems), ("Note:", &verdict.notes)] {
-        for problem in list {
-            write!(
-                formatter,
-                "\n{}",
-                indented(&format!("  {mark} {problem}"), 4)
-            )?;
-        }
-    }
-    Ok(())
-}
-
-/// An estimate with its error, or to six digits if its error lies beyond them.
-fn shown(estimate: Estimate) -> String {
-    let Estimate {
-        estimate: value,
-        mcse,
-    } = estimate;
-    match mcse <= 1e-7 * value.abs().min(1.0) || !value.is_finite() {
-        true => Precision::resolving(value.abs().min(1.0), 6, value).show(value),
-        false => estimate.to_string(),
-    }
-}
-
 fn exact(estimate: f64) -> Estimate {
     Estimate {
         estimate,
@@ -245,42 +217,4 @@ fn exponential(log: Estimate) -> Estimate {
     let estimate = libm::exp(log.estimate);
     let mcse = estimate * log.mcse;
     Estimate { estimate, mcse }
-}
-
-/// How strongly a Bayes factor of at least one speaks, on the scale of Kass and Raftery (1995).
-fn strength(factor: f64) -> &'static str {
-    match factor {
-        ..3.0 => "which is too little to tell them apart",
-        ..20.0 => "which is moderate evidence",
-        ..150.0 => "which is strong evidence",
-        _ => "which is very strong evidence",
-    }
-}
-
-/// A sentence on a log Bayes factor for `first` against `second`.
-fn in_words(first: &str, second: &str, log_factor: Estimate) -> String {
-    let (better, worse) = if log_factor.estimate < 0.0 {
-        (second, first)
-    } else {
-        (first, second)
-    };
-    let size = log_factor.estimate.abs();
-    let times = match libm::exp(size) {
-        _ if size.is_nan() => {
-            return format!("The Bayes factor of {first} and {second} is undefined.");
-        }
-        _ if size.is_infinite() => return format!("The data rule out {worse}."),
-        _ if size <= 2.0 * log_factor.mcse => {
-            return format!(
-                "The data support {first} and {second} equally, within the Monte Carlo error."
-            );
-        }
-        factor @ ..10.0 => format!("{factor:.2}"),
-        factor @ ..1e6 => format!("{factor:.0}"),
-        _ => format!("about 10^{:.0}", size / std::f64::consts::LN_10),
-    };
-    format!(
-        "The data are {times} times as probable under {better} as under {worse}, {}.",
-        strength(libm::exp(size))
-    )
 }

@@ -6,7 +6,7 @@ use drawmill_diagnostics::text::{paragraph, printable};
 use drawmill_diagnostics::{Draws, Estimate, Undefined};
 use serde::Serialize;
 
-use super::{in_words, shown};
+use super::text::{in_words, shown};
 use crate::{Draw, Error, Event, EventError, Posterior, sample_prior};
 
 /// The word between two regions.

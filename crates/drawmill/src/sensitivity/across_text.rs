@@ -6,7 +6,8 @@ use std::fmt;
 use drawmill_diagnostics::Estimate;
 use drawmill_diagnostics::text::{Precision, columns, list, paragraph, percent};
 
-use super::across::{Marginal, Movement, PriorComparison, Row, UnderPrior, rows};
+use super::across::{PriorComparison, UnderPrior};
+use super::movement::{Marginal, Movement, Row, rows};
 
 /// A longer table shows only this many variables: those that moved most.
 const MAX_VARIABLES: usize = 12;

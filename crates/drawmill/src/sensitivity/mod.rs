@@ -3,6 +3,7 @@
 mod across;
 mod across_text;
 mod layers;
+mod movement;
 mod power;
 mod power_text;
 mod response;
@@ -11,9 +12,9 @@ use drawmill_diagnostics::Draws;
 use drawmill_formats::Block;
 
 pub use across::{
-    Candidate, ComparingPriors, Marginal, Movement, PriorComparison, UnderPrior, compare_priors,
-    vary_prior,
+    Candidate, ComparingPriors, PriorComparison, UnderPrior, compare_priors, vary_prior,
 };
+pub use movement::{Marginal, Movement};
 pub use power::{PowerScaling, VariableSensitivity};
 pub use response::{Diagnosis, Response};
 
