@@ -99,12 +99,13 @@ impl<'p> Evaluator<'p> {
             self.alarms.push(output.at(start).ne(output.at(start)));
         }
         let label = self.label(statement.span);
+        let (role, kind) = unit.roles.of_all_in(statement.span);
         self.terms.push(Term {
             label,
             log_density: output.at(start),
             statement: None,
-            role: unit.roles.of_all_in(statement.span),
-            kind: drawmill_model::TermKind::Density,
+            role,
+            kind,
         });
         Ok(())
     }

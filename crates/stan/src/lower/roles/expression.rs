@@ -1,8 +1,8 @@
 //! The marks of an expression.
 
 use super::marks::{
-    BARE, CATEGORY, COMPUTED, FIELD, LIKELIHOOD, MIXED, Marks, OPAQUE, PARAMETER, PICKED, PRIOR,
-    PROBABILITY, SHIFTED, Summands, TAIL, TRUNCATION, UNNAMED,
+    BARE, CATEGORY, CENSORING, COMPUTED, FIELD, LIKELIHOOD, MIXED, Marks, OPAQUE, PARAMETER,
+    PICKED, PRIOR, PROBABILITY, SHIFTED, Summands, TABULATED, TAIL, TRUNCATION, UNNAMED,
 };
 use super::statement::Analysis;
 use crate::check::tree::{
@@ -170,7 +170,8 @@ impl<'p> Analysis<'p> {
             (true, _) => MIXED,
         };
         if kind == LIKELIHOOD {
-            self.transforms_outcome |= variate.has(COMPUTED) && variate.data != 0;
+            self.transforms_outcome |=
+                variate.has(COMPUTED) && (variate.data != 0 || variate.has(TABULATED));
             // The scalars that standardise an outcome are not outcomes themselves.
             let tables = variate.data & self.tables;
             self.outcomes |= if tables == 0 { variate.data } else { tables } & !UNNAMED;
@@ -206,6 +207,7 @@ impl<'p> Analysis<'p> {
             (Some(twin @ (PRIOR | LIKELIHOOD)), _) => twin,
             _ if is_outcome => LIKELIHOOD,
             (None, Some(LIKELIHOOD)) => LIKELIHOOD,
+            (None, _) if variate.data & self.tables != 0 => TAIL | CENSORING,
             _ => TAIL,
         }
     }

@@ -63,6 +63,8 @@ pub const FREE: Summands = 1 << 4;
 pub const ROWWISE: Summands = 1 << 5;
 /// Other bare arithmetic that uses data.
 pub const OPAQUE: Summands = 1 << 6;
+/// A tail probability at data that normalises no density in sight, and so may censor an observation.
+pub const CENSORING: Summands = 1 << 7;
 
 pub const BARE: Summands = FREE | ROWWISE | OPAQUE;
 
@@ -188,7 +190,7 @@ pub fn role(summands: Summands) -> Role {
             "it is bare arithmetic that uses data; write it as a function `name_lpdf(x | ...)` \
              whose `x` is the data or the parameters that it is a density of"
         }
-        (false, false) if has(TAIL) => {
+        (has_prior, false) if has(TAIL) && (!has_prior || has(CENSORING)) => {
             "its tail probability may censor an observation or normalise a prior; truncate with \
              `T[lower, upper]`, or state a censored observation as `target += name_lccdf(y | ...)`"
         }

@@ -8,7 +8,7 @@ mod expression;
 mod marks;
 mod statement;
 
-use drawmill_model::{Caveat, Role};
+use drawmill_model::{Caveat, Role, TermKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -103,22 +103,24 @@ impl Roles {
         }
     }
 
-    /// The role of all that the statement at `span` adds to the log density, as one term.
-    pub fn of_all_in(&self, span: Span) -> Role {
+    /// The role of all that the statement at `span` adds to the log density, as one term, and its kind.
+    pub fn of_all_in(&self, span: Span) -> (Role, TermKind) {
         let is_inside = |(path, _): &(&Path, _)| span.range().contains(&path[0].range().start);
         let mut sites: Vec<(&Path, &Site)> = self.sites.iter().filter(is_inside).collect();
         sites.sort_by_key(|(path, _)| (path[0].start, path[path.len() - 1].start));
         let mut roles = sites.into_iter().flat_map(|(_, site)| site.roles());
-        let first = match self.sites.is_empty() {
-            true => &self.unreached.roles()[0],
-            false => roles.next().unwrap_or(&Role::Prior),
+        let first = match roles.next() {
+            Some(first) => first,
+            None if self.sites.is_empty() => &self.unreached.roles()[0],
+            None => return (Role::Prior, TermKind::Guard),
         };
         let cause = "it holds terms of more than one kind, and runs as one because its course \
             depends on parameters; move the priors out of it";
-        match roles.all(|role| role == first) {
+        let role = match roles.all(|role| role == first) {
             true => first.clone(),
             false => Role::Unclear(cause.into()),
-        }
+        };
+        (role, TermKind::Density)
     }
 }
 

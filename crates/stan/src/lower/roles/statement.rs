@@ -233,9 +233,12 @@ impl<'p> Analysis<'p> {
                 }
                 self.frame.returned = self.context();
             }
-            StatementKind::Report(report, _) => {
-                if *report != Report::Print {
-                    self.note_failure(span, Marks::default());
+            StatementKind::Report(Report::Print, _) => {}
+            StatementKind::Report(..) => {
+                self.note_failure(span, Marks::default());
+                // A statement around it that runs as one term has its role.
+                if self.context().has(PARAMETER) && self.context().reads(self.outcomes) {
+                    self.record(span, &[LIKELIHOOD]);
                 }
             }
         }

@@ -82,6 +82,7 @@ fn densities_of_data_are_likelihoods() {
         "k ~ poisson(s); target += nulls * log(p);",
         "for (n in 1:N) target += log(q[g[n]]);",
         "y ~ normal(m, s); for (n in 1:N) if (s < y[n]) reject(\"too small\");",
+        "y ~ normal(m, s); for (n in 1:N) { real x = s; while (x > 9) x /= 2; if (x < y[n]) reject(\"low\"); }",
     ]);
 }
 
@@ -124,6 +125,7 @@ fn what_cannot_be_told_is_unclear() {
         "real all = normal_lpdf(m | 0, 1); all -= square(y[1] - m); target += 2 * all;",
         "m ~ joint(y);",
         "target += -normal_lccdf(0 | m, s);",
+        "real all = normal_lpdf(m | 0, 1); all += normal_lccdf(y[1] | m, s); target += all;",
         "{ real x = s; while (x > 1) x /= 2; vector[x > 0.5 ? 1 : 2] a = rep_vector(m, x > 0.5 ? 1 : 2);
            m ~ normal(0, 1); y ~ normal(a[1], s); }",
     ]);
