@@ -43,6 +43,9 @@ fn a_bound_from_the_outcome_stops_only_what_needs_the_prior() {
         transformed parameters {{ real<lower=top> copy = m; }} {statements}"
     ));
     assert_refused(drawmill::evidence(&model, 1), "the bound of `copy`");
+    let written = "transformed data { vector[2] z = [1, 2]'; real top = max(z); }
+        parameters { real<lower=top> m; } model { m ~ exponential(1); z ~ uniform(0, m); }";
+    assert_refused(drawmill::evidence(&program(written), 1), "the bound of `m`");
     for prior in ["m ~ exponential(1) T[max(y), ];", "m ~ uniform(max(y), 9);"] {
         let blocks = format!("parameters {{ real m; }} model {{ {prior} y ~ uniform(-1, m); }}");
         assert_refused(
@@ -229,6 +232,7 @@ fn an_observation_that_is_written_as_a_further_prior_is_refused_in_any_spelling(
             "target += normal_lpdf(a | y[1], 1);",
             "a ~ own(y[1]);",
             "a ~ normal(written, 1);",
+            "for (n in 1:5) if (y[n] > 1) a ~ normal(1.5, 1);",
             "a + b ~ normal(y[1], 1);",
             "exp(a) ~ normal(y[1], 1);",
         ] {

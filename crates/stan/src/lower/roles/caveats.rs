@@ -9,6 +9,12 @@ use crate::lower::prepare::declarations;
 use crate::source::Span;
 
 impl<'p> Analysis<'p> {
+    /// Whether an outcome enters a value with these `marks`, or decides how it is computed.
+    pub fn reads_outcome(&self, marks: Marks) -> bool {
+        (marks.data | marks.conditions) & self.outcomes != 0
+            || marks.tabulated & self.tabulated_outcomes != 0
+    }
+
     /// Notes the declarations whose constraints an outcome enters. The blocks have run.
     pub fn note_constraints(&mut self) {
         let program = self.program;
@@ -16,7 +22,7 @@ impl<'p> Analysis<'p> {
         for declaration in all.chain(declarations(&program.transformed_parameters)) {
             let span = program.variables[declaration.slot].span;
             self.note_declared_bounds(span, &declaration.ty);
-            if self.variable(declaration.slot).reads(self.outcomes) {
+            if self.reads_outcome(self.variable(declaration.slot)) {
                 self.caveats.insert((Caveat::ObservedValue, span));
             }
         }
@@ -35,7 +41,8 @@ impl<'p> Analysis<'p> {
     /// Notes whether the declaration or the truncation at `span` has a bound that reads an outcome.
     pub fn note_bounds(&mut self, span: Span, bounds: [&'p Option<Expression>; 2]) {
         for bound in bounds.into_iter().flatten() {
-            if self.evaluate(bound).reads(self.outcomes) {
+            let marks = self.evaluate(bound);
+            if self.reads_outcome(marks) {
                 self.caveats.insert((Caveat::ObservedBound, span));
             }
         }
@@ -43,7 +50,8 @@ impl<'p> Analysis<'p> {
 
     /// Notes what the `arguments` of a density of parameters read, those after its variate.
     pub fn note_prior(&mut self, span: Span, family: &str, arguments: &[Marks]) {
-        if (arguments.iter()).any(|it| it.data & !UNNAMED != 0 || it.has(TABULATED)) {
+        let is_data = |it: &Marks| it.data & !UNNAMED != 0 || it.has(TABULATED);
+        if arguments.iter().any(is_data) || self.context().conditions & self.tables != 0 {
             self.caveats.insert((Caveat::DataArgument, span));
         }
         let bounds = match family {
@@ -51,7 +59,7 @@ impl<'p> Analysis<'p> {
             "pareto" | "pareto_type_2" => 1,
             _ => 0,
         };
-        if (arguments.iter().take(bounds)).any(|it| it.reads(self.outcomes)) {
+        if (arguments.iter().take(bounds)).any(|&it| self.reads_outcome(it)) {
             self.caveats.insert((Caveat::ObservedBound, span));
         }
     }
@@ -70,7 +78,7 @@ impl<'p> Analysis<'p> {
     /// Notes whether an outcome may decide that the `reject` at `span` is reached, or that the call there fails on
     /// its `arguments`.
     pub fn note_failure(&mut self, span: Span, arguments: Marks) {
-        if (arguments | self.context()).reads(self.outcomes) {
+        if self.reads_outcome(arguments | self.context()) {
             self.observing_failures.insert(span);
         }
     }

@@ -172,6 +172,9 @@ impl<'p> Analysis<'p> {
         if kind == LIKELIHOOD {
             self.transforms_outcome |=
                 variate.has(COMPUTED) && (variate.data != 0 || variate.has(TABULATED));
+            if variate.data & !UNNAMED == 0 {
+                self.tabulated_outcomes |= variate.tabulated;
+            }
             // The scalars that standardise an outcome are not outcomes themselves.
             let tables = variate.data & self.tables;
             self.outcomes |= if tables == 0 { variate.data } else { tables } & !UNNAMED;

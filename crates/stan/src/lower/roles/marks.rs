@@ -17,6 +17,9 @@ pub struct Marks {
     pub data: Sources,
     /// The data that decided how it is computed.
     pub conditions: Sources,
+    /// The containers of the transformed data that enter or decide it, a bit for each of the first 64. They may
+    /// hold observations that are written out or simulated there.
+    pub tabulated: u64,
     pub traits: Traits,
     /// Empty unless it holds a density.
     pub summands: Summands,
@@ -43,7 +46,7 @@ pub const COMPUTED: Traits = 1 << 6;
 pub const TRUNCATION: Traits = 1 << 7;
 /// One of its summands is a bare constant other than zero.
 pub const SHIFTED: Traits = 1 << 8;
-/// It comes from transformed data, which may be observations written out or simulated.
+/// It comes from transformed data.
 pub const TABULATED: Traits = 1 << 9;
 
 /// The kinds of summand in a log density, as a set of those below.
@@ -93,6 +96,7 @@ impl Marks {
     pub fn as_condition(self) -> Self {
         Self {
             conditions: self.data | self.conditions,
+            tabulated: self.tabulated,
             ..Self::of(self.traits & (PARAMETER | PICKED))
         }
     }
@@ -116,11 +120,6 @@ impl Marks {
             true => self | Self::of(SHIFTED),
             false => self.without(SHIFTED),
         }
-    }
-
-    /// Whether any of these `sources` enters it, or decides how it is computed.
-    pub fn reads(self, sources: Sources) -> bool {
-        (self.data | self.conditions) & sources != 0
     }
 
     /// Whether it is a bare constant made of `outcomes`, as the Jacobian of their transformation is.
@@ -157,6 +156,7 @@ impl BitOr for Marks {
         Self {
             data: self.data | other.data,
             conditions: self.conditions | other.conditions,
+            tabulated: self.tabulated | other.tabulated,
             traits: self.traits | other.traits,
             summands: self.summands | other.summands,
         }

@@ -31,6 +31,8 @@ pub struct Analysis<'p> {
     pub tables: Sources,
     /// The data that some density is of.
     pub outcomes: Sources,
+    /// The same among the containers of the transformed data, where no data enter them.
+    pub tabulated_outcomes: u64,
     /// The kinds of the densities with parameters among their arguments: by family, and by family with the text of
     /// those arguments.
     pub densities: FxHashMap<(&'p str, &'p str), Summands>,
@@ -72,6 +74,7 @@ impl<'p> Analysis<'p> {
             program,
             tables: 0,
             outcomes: 0,
+            tabulated_outcomes: 0,
             densities: FxHashMap::default(),
             sites: FxHashMap::default(),
             observing_failures: FxHashSet::default(),
@@ -104,6 +107,11 @@ impl<'p> Analysis<'p> {
             if !program.variables[declaration.slot].ty.is_scalar() {
                 self.tables |= bit;
             }
+        }
+        let slots = declarations(&program.transformed_data).map(|it| it.slot);
+        let containers = slots.filter(|&slot| !program.variables[slot].ty.is_scalar());
+        for (slot, bit) in containers.zip(0..u64::BITS) {
+            self.frame.variables[slot].tabulated = 1 << bit;
         }
         self.execute_all(&program.transformed_data);
         for declaration in declarations(&program.transformed_data) {
@@ -237,7 +245,7 @@ impl<'p> Analysis<'p> {
             StatementKind::Report(..) => {
                 self.note_failure(span, Marks::default());
                 // A statement around it that runs as one term has its role.
-                if self.context().has(PARAMETER) && self.context().reads(self.outcomes) {
+                if self.context().has(PARAMETER) && self.reads_outcome(self.context()) {
                     self.record(span, &[LIKELIHOOD]);
                 }
             }
