@@ -10,8 +10,10 @@ use rayon::prelude::*;
 
 use super::proposal::{Frame, Margin, Mixing, Proposal};
 
-/// A sample covariance that is off by less than this has no rival worth its cost.
+/// A sample covariance that is off by less than this has no rival worth its cost, in up to so many dimensions.
+/// In more, a nearly normal posterior has rivals that are far better, and more draws must not lose them.
 const NEGLIGIBLE_MISFIT: f64 = 0.02;
+const FEW_DIMENSIONS: usize = 8;
 
 /// Draws beyond this many a dimension, and beyond the least, add more to the time than to the fit.
 const ENOUGH_DRAWS: (usize, usize) = (20, 4000);
@@ -46,7 +48,8 @@ pub(super) fn fit<D: LogDensity + Clone>(density: &D, chains: &[&[f64]]) -> Opti
         .div_ceil((ENOUGH_DRAWS.0 * dimension).max(ENOUGH_DRAWS.1));
     let points: Vec<f64> = all().step_by(stride).flatten().copied().collect();
     let count = points.len() / dimension;
-    if (dimension * (dimension + 3)) as f64 > NEGLIGIBLE_MISFIT * (4 * count) as f64 {
+    let usual_misfit = (dimension * (dimension + 3)) as f64 / (4 * count) as f64;
+    if dimension > FEW_DIMENSIONS || usual_misfit > NEGLIGIBLE_MISFIT {
         return best_candidate(density, &points);
     }
     let plain = scaled(&points, dimension)?;
