@@ -26,6 +26,11 @@ pub trait Operation: Send + Sync {
         None
     }
 
+    /// The output in scalar arithmetic, if that is faster than a call when the inputs are short.
+    fn unrolled(&self, _inputs: &[Expr]) -> Option<Expr> {
+        None
+    }
+
     /// Overwrites all of `output`. Working memory goes in `scratch`, so that only the first call
     /// allocates.
     ///

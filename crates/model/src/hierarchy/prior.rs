@@ -55,7 +55,8 @@ impl Prior {
         let (shape, coordinates, arguments) = match shape {
             Shape::Lognormal => (shape, statement.variate.ln(), [location, scale]),
             _ => (parts.parameters.iter())
-                .find_map(|parameter| unscaled(parameter, &statement.variate, &location, &scale))
+                .filter(|parameter| parameter.value.is_same(&statement.variate))
+                .find_map(|parameter| of_coordinates(parameter, shape, &location, &scale))
                 .unwrap_or((shape, statement.variate.clone(), [location, scale])),
         };
         Some(vec![Self::new(
@@ -185,28 +186,35 @@ fn group(mut pieces: Vec<Prior>) -> Vec<Prior> {
     alike.map(Prior::join).collect()
 }
 
-/// If `variate` is all of a parameter with an offset and a multiplier, its free coordinates and
-/// their prior.
-fn unscaled(
+/// The free coordinates of a parameter that is a linear function of them, and their prior, given
+/// the prior of its values.
+fn of_coordinates(
     parameter: &Parameter,
-    variate: &Expr,
+    shape: Shape,
     location: &Expr,
     scale: &Expr,
 ) -> Option<(Shape, Expr, [Expr; 2])> {
-    let Constraint::Affine { offset, multiplier } = &parameter.constraint else {
-        return None;
+    let arguments = match &parameter.constraint {
+        Constraint::Affine { offset, multiplier } => {
+            let location = match location.is_same(offset) {
+                true => 0.0.into(),
+                false => (location - offset) / multiplier,
+            };
+            let scale = match scale.is_same(multiplier) {
+                true => 1.0.into(),
+                false => scale / multiplier,
+            };
+            [location, scale]
+        }
+        // These coordinates are orthonormal, so alike normals stay alike and independent in them.
+        Constraint::SumToZeroVector | Constraint::SumToZeroMatrix
+            if shape == Shape::Normal && location.len() == 1 && scale.len() == 1 =>
+        {
+            [0.0.into(), scale.clone()]
+        }
+        _ => return None,
     };
-    parameter.value.is_same(variate).then(|| {
-        let location = match location.is_same(offset) {
-            true => 0.0.into(),
-            false => (location - offset) / multiplier,
-        };
-        let scale = match scale.is_same(multiplier) {
-            true => 1.0.into(),
-            false => scale / multiplier,
-        };
-        (Shape::Other, parameter.free.clone(), [location, scale])
-    })
+    Some((Shape::Other, parameter.free.clone(), arguments))
 }
 
 /// A truncated distribution has its bounds among its arguments, and so is not recognised.

@@ -15,7 +15,7 @@ pub use decompose::{Eigen, Qr};
 pub use gp::GpKernel;
 
 pub(crate) use cholesky::is_symmetric;
-pub(crate) use product::product_sizes;
+pub(crate) use product::{product_sizes, unrolled_product};
 
 use crate::{Expr, ExprError, MAX_LEN};
 

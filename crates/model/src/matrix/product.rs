@@ -4,7 +4,7 @@ use std::ops::Mul;
 
 use drawmill_math::dense::{self, Sizes, View};
 
-use super::{Matrix, unless_constant};
+use super::{Matrix, places, unless_constant};
 use crate::expr::Kind;
 use crate::{Expr, Operation, Scratch};
 
@@ -137,6 +137,32 @@ pub(crate) fn product_sizes(expr: &Expr) -> Option<Sizes> {
     )
 }
 
+/// The entries of a product of these rows, depth and columns, each as a sum of scalars. Either
+/// factor may be stored as its transpose.
+pub(crate) fn unrolled_product(
+    [rows, depth, columns]: [usize; 3],
+    transposed: [bool; 2],
+    [left, right]: [&Expr; 2],
+) -> Expr {
+    let entry = |(row, column): (usize, usize)| {
+        let term = |inner: usize| {
+            let of_left = if transposed[0] {
+                inner + row * depth
+            } else {
+                row + inner * rows
+            };
+            let of_right = if transposed[1] {
+                column + inner * columns
+            } else {
+                inner + column * depth
+            };
+            left.at(of_left) * right.at(of_right)
+        };
+        (0..depth).map(term).sum()
+    };
+    Expr::concat(places(rows, columns).map(entry))
+}
+
 /// The products of as many pairs of matrices as its inputs hold. It has their rows, depth and columns,
 /// and whether each factor is stored as its transpose.
 #[derive(Clone, Copy)]
@@ -177,6 +203,12 @@ impl Operation for Product {
             columns,
             2 * usize::from(left) + usize::from(right),
         ])
+    }
+
+    fn unrolled(&self, inputs: &[Expr]) -> Option<Expr> {
+        let Self(sizes @ [rows, depth, _], transposed) = *self;
+        let is_one_pair = inputs[0].len() == rows * depth;
+        is_one_pair.then(|| unrolled_product(sizes, transposed, [&inputs[0], &inputs[1]]))
     }
 
     fn evaluate(

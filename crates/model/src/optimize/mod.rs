@@ -6,6 +6,7 @@ mod classes;
 mod least_squares;
 mod partition;
 mod repeated_rows;
+mod unroll;
 
 use crate::Expr;
 use crate::graph::Listing;
@@ -20,7 +21,12 @@ type Pass = fn(&Listing<'_>, &[usize]) -> Option<Vec<Expr>>;
 ///
 /// [`Model::new`](crate::Model::new) applies this to the log density before differentiating it.
 pub fn optimize(expr: &Expr) -> Expr {
-    let passes: [Pass; 3] = [batch::batch, least_squares::fold, repeated_rows::fold];
+    let passes: [Pass; 4] = [
+        unroll::unroll,
+        batch::batch,
+        least_squares::fold,
+        repeated_rows::fold,
+    ];
     apply(&passes, vec![expr.clone()]).remove(0)
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use drawmill_model::{Domain, Executor, Expr, Program, value_and_gradient};
+use drawmill_model::{Domain, Executor, Expr, Matrix, Program, value_and_gradient};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -94,4 +94,34 @@ fn checks_with_different_bounds_stay_apart() {
     assert!(batched(&function, &point)[0].is_finite());
     point[30] = 0.5;
     assert!(batched(&function, &point)[0].is_nan());
+}
+
+/// A state and its covariance, carried through products of each form, functions and a check.
+fn filter(x: &Expr, size: usize) -> Expr {
+    let step = Matrix::new(size, size, x.slice(0..size * size) / size as f64);
+    let fixed = Matrix::new(size, size, Expr::from(spread(size * size)) / size as f64);
+    let (mut state, mut covariance) = (x.slice(20..20 + size), Matrix::identity(size));
+    let mut total = Expr::default();
+    for datum in spread(STEPS) {
+        let gain = (&covariance * &state).inv_logit();
+        let row = Matrix::new(1, size, &gain) * &fixed;
+        state = &fixed * (&state - datum * &gain) + row.entries();
+        covariance = &step * covariance * step.transpose() + 0.1 * Matrix::from(&gain).tcrossprod();
+        let positive = gain.require(Domain::between(0.0, 1.0), "gain");
+        total = total + positive.ln().sum() + covariance.crossprod().at(0, size - 1) + state.at(1);
+    }
+    total
+}
+
+#[test]
+fn recurrences_on_small_matrices_keep_theirs() {
+    for size in 2..=4 {
+        let function = |x: &Expr| filter(x, size);
+        let point = spread(STEPS);
+        assert_close(
+            &batched(&function, &point),
+            &compiled(&function, &point),
+            1e-12,
+        );
+    }
 }

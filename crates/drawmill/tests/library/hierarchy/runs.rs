@@ -159,3 +159,33 @@ fn divergences_in_a_funnel_name_the_effect_the_scale_and_the_statement() {
     let expected = "`effect` narrows with `v`, in the prior of `effect` (";
     assert!(finding.contains(expected), "{finding}");
 }
+
+#[test]
+fn effects_that_sum_to_zero_are_mapped_and_right() {
+    let y = [1.5, -0.5, 0.25, -2.0, 1.0, -0.25];
+    let model = models::build(|m| {
+        let log_tau = m.param("log_tau", Normal::new(0, 1.5));
+        let effects = (Normal::new(0, log_tau.exp()), Constraint::SumToZeroVector);
+        let theta = m.vector("theta", y.len(), effects);
+        m.observe("y", Normal::new(theta, 1), y);
+    });
+    assert!(
+        sample(&model)
+            .seed(1)
+            .run()
+            .unwrap()
+            .hierarchy_map()
+            .is_some()
+    );
+    // Six densities on five free coordinates leave a factor of 1 / tau.
+    let squares: f64 = y.iter().map(|y| y * y).sum();
+    let weight = |u: f64| {
+        let variance = 1.0 + (2.0 * u).exp();
+        (-u * u / 4.5 - u - 2.5 * variance.ln() - 0.5 * squares / variance).exp()
+    };
+    let grid = || (-1500..1000).map(|step| 0.01 * f64::from(step));
+    let truth = grid().map(|u| u * weight(u)).sum::<f64>() / grid().map(weight).sum::<f64>();
+    models::assert_right_by_default(&model, |fit| {
+        models::agrees(fit.draws("log_tau").unwrap().mean(), truth)
+    });
+}

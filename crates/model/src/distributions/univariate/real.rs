@@ -160,7 +160,16 @@ family! {
 
 /// The log probability that a standard normal is below `z`, and its sum with an exponential is not.
 fn delayed(z: &Expr, rate: &Expr) -> Expr {
-    let direct = rate * (0.5 * rate - z) + (z - rate).ln_normal_cdf();
-    z.gt(rate)
-        .select(direct, z.ln_normal_density() + (rate - z).ln_mills_ratio())
+    /// Past this gap the direct form cancels, and Mills's ratio equals its series in 1 / gap².
+    const FAR: f64 = 20.0;
+    const SERIES: [f64; 8] = [
+        -1.0, 3.0, -15.0, 105.0, -945.0, 10395.0, -135135.0, 2027025.0,
+    ];
+    let (gap, horner) = (rate - z, SERIES.iter().rev());
+    let direct = rate * (0.5 * rate - z) + (-&gap).ln_normal_cdf();
+    let inverse = 1.0 / &gap;
+    let square = inverse.square();
+    let series = horner.fold(Expr::default(), |sum, &term| (sum + term) * &square);
+    let far = z.ln_normal_density() + ((1.0 + series) * inverse).ln();
+    gap.lt(FAR).select(direct, far)
 }
