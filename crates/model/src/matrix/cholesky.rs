@@ -4,7 +4,7 @@
 
 use drawmill_math::dense;
 
-use super::{Matrix, unless_constant};
+use super::{Matrix, places, unless_constant};
 use crate::expr::Kind;
 use crate::{Expr, Operation, Scratch};
 
@@ -76,6 +76,15 @@ impl Matrix {
         let inputs = [self, divisor, factor].map(|matrix| matrix.entries.clone());
         self.map(|entries| Expr::apply(Divide { size: divisor.rows }, &inputs, entries.len()))
     }
+
+    /// The test of [`is_symmetric`] on one pair of entries, as 1 or 0.
+    fn is_mirrored(&self, row: usize, column: usize) -> Expr {
+        let (below, above) = (self.at(row, column), self.at(column, row));
+        let scale = (self.at(row, row) * self.at(column, column)).abs().sqrt();
+        (&below - above)
+            .abs()
+            .le(ASYMMETRY * scale.max(below.abs()).max(1.0))
+    }
 }
 
 /// Whether a square matrix equals its transpose but for rounding. One that holds NaN does not.
@@ -126,6 +135,28 @@ impl Operation for Cholesky {
         }
     }
 
+    fn unrolled(&self, inputs: &[Expr]) -> Option<Expr> {
+        let (size, matrix) = (self.size, Matrix::of_width(self.size, &inputs[0]));
+        let (mut factor, mut is_valid) = (vec![Expr::default(); size * size], Expr::from(1.0));
+        for (row, column) in places(size, size).filter(|(row, column)| row >= column) {
+            let known = |inner| &factor[row + inner * size] * &factor[column + inner * size];
+            let rest = matrix.at(row, column) - (0..column).map(known).sum::<Expr>();
+            factor[row + column * size] = if row == column {
+                is_valid *= rest.gt(0.0);
+                rest.sqrt()
+            } else {
+                is_valid *= matrix.is_mirrored(row, column);
+                rest / &factor[column * (size + 1)]
+            };
+        }
+        let fault = is_valid.select(0.0, f64::NAN);
+        let entry = |row, column| match row >= column {
+            true => &factor[row + column * size] + &fault,
+            false => Expr::default(),
+        };
+        Some(Matrix::from_fn(size, size, entry).entries)
+    }
+
     /// L⁻ᵀ Φ(Lᵀ G)ᵀ L⁻¹, where Φ takes the lower triangle and half the diagonal (Murray 2016).
     fn pull_back(&self, _: &[Expr], output: &Expr, adjoint: &Expr) -> Vec<Expr> {
         let square = |entries: &Expr| Matrix::new(self.size, self.size, entries);
@@ -171,8 +202,14 @@ impl Operation for Divide {
         Ok(())
     }
 
+    fn unrolled(&self, inputs: &[Expr]) -> Option<Expr> {
+        let [dividend, factor] = [0, 2].map(|input| Matrix::of_width(self.size, &inputs[input]));
+        let halfway = dividend.substitute_by_row(&factor, true);
+        Some(halfway.substitute_by_row(&factor, false).entries)
+    }
+
     fn pull_back(&self, inputs: &[Expr], output: &Expr, adjoint: &Expr) -> Vec<Expr> {
-        let shaped = |entries: &Expr| Matrix::new(entries.len() / self.size, self.size, entries);
+        let shaped = |entries: &Expr| Matrix::of_width(self.size, entries);
         let of_dividend = shaped(adjoint).divide_spd(&shaped(&inputs[1]), &shaped(&inputs[2]));
         let of_divisor =
             unless_constant(&inputs[1], || -shaped(output).transpose_times(&of_dividend));
@@ -203,6 +240,11 @@ impl Operation for LogDeterminant {
         let diagonal = inputs[1].iter().step_by(self.size + 1);
         output[0] = diagonal.fold(0.0, |total, &entry| total + 2.0 * libm::log(entry));
         Ok(())
+    }
+
+    fn unrolled(&self, inputs: &[Expr]) -> Option<Expr> {
+        let logarithm = |index| inputs[1].at(index * (self.size + 1)).ln();
+        Some(2.0 * (0..self.size).map(logarithm).sum::<Expr>())
     }
 
     fn pull_back(&self, inputs: &[Expr], _: &Expr, adjoint: &Expr) -> Vec<Expr> {

@@ -159,6 +159,11 @@ impl Matrix {
         Self::new(rows, columns, if fits { entries() } else { Expr::empty() })
     }
 
+    /// The matrix of as many rows as `entries` fill.
+    fn of_width(columns: usize, entries: &Expr) -> Self {
+        Self::new(entries.len() / columns, columns, entries)
+    }
+
     /// A constant matrix.
     pub(crate) fn numbers(
         rows: usize,

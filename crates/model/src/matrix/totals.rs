@@ -42,12 +42,8 @@ impl Matrix {
                 .unwrap_or(f64::NEG_INFINITY.into())
                 .broadcast(self.columns);
         }
-        let peaks = self.peaks();
-        (self - self.per_column(&peaks))
-            .map(Expr::exp)
-            .column_sums()
-            .ln()
-            + peaks
+        let (lowered, peaks) = self.without_peaks();
+        lowered.map(Expr::exp).column_sums().ln() + peaks
     }
 
     /// [`Expr::log_softmax`] of each column.
@@ -56,12 +52,15 @@ impl Matrix {
             return self.clone();
         }
         // With the peak taken out first, a large common offset costs no digits.
-        let lowered = self - self.per_column(&self.peaks());
+        let lowered = self.without_peaks().0;
         &lowered - self.per_column(&lowered.map(Expr::exp).column_sums().ln())
     }
 
-    fn peaks(&self) -> Expr {
-        Expr::apply(Peaks, std::slice::from_ref(&self.entries), self.columns)
+    /// The matrix less the largest entry of each column, and those entries. They count as constants
+    /// in a gradient, so what is computed must not depend on how much was taken out.
+    pub fn without_peaks(&self) -> (Self, Expr) {
+        let peaks = Expr::apply(Peaks, std::slice::from_ref(&self.entries), self.columns);
+        (self - self.per_column(&peaks), peaks)
     }
 
     fn sums_by(&self, groups: usize, group: impl Fn((usize, usize)) -> usize) -> Expr {

@@ -50,6 +50,12 @@ impl Matrix {
         })
     }
 
+    /// Division as operations on scalars.
+    pub(super) fn substitute_by_row(&self, lower: &Self, transposed: bool) -> Self {
+        let row = |row| Self::new(1, self.columns, self.row(row)).substitute(lower, transposed);
+        Self::from_rows((0..self.rows).map(|index| row(index).entries))
+    }
+
     /// Division as operations on whole columns.
     fn substitute(&self, lower: &Self, transposed: bool) -> Self {
         let mut columns: Vec<Expr> = (0..self.columns)
@@ -89,6 +95,11 @@ impl Operation for Divide {
         Some([self.size, self.transposed.into(), 0, 0])
     }
 
+    fn unrolled(&self, inputs: &[Expr]) -> Option<Expr> {
+        let [dividend, lower] = [0, 1].map(|input| Matrix::of_width(self.size, &inputs[input]));
+        Some(dividend.substitute_by_row(&lower, self.transposed).entries)
+    }
+
     fn evaluate(
         &self,
         inputs: &[&[f64]],
@@ -104,7 +115,7 @@ impl Operation for Divide {
     }
 
     fn pull_back(&self, inputs: &[Expr], output: &Expr, adjoint: &Expr) -> Vec<Expr> {
-        let shaped = |entries: &Expr| Matrix::new(entries.len() / self.size, self.size, entries);
+        let shaped = |entries: &Expr| Matrix::of_width(self.size, entries);
         let of_dividend = shaped(adjoint).divide(&shaped(&inputs[1]), !self.transposed);
         let of_lower = unless_constant(&inputs[1], || match self.transposed {
             true => -of_dividend

@@ -1,5 +1,7 @@
 //! Circular and hyperbolic functions.
 
+use drawmill_math::lanes::WIDTH;
+
 use crate::{Expr, Special};
 
 impl Expr {
@@ -108,7 +110,13 @@ impl Expr {
             evaluate: |x, _, _| libm::tanh(x),
             partial: |x, _, _| 4.0 * (2.0 * &x[0]).inv_logit() * (-2.0 * &x[0]).inv_logit(),
         };
-        TANH.apply([self.clone()])
+        if self.len() < WIDTH {
+            return TANH.apply([self.clone()]);
+        }
+        // The same on vector instructions. No term of this or of its slope cancels.
+        let sign = self.lt(0.0).select(-1.0, 1.0);
+        let twice = 2.0 * &sign * self;
+        -sign * (-&twice).exp_m1() * twice.inv_logit()
     }
 
     /// The inverse hyperbolic sine.

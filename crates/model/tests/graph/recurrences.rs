@@ -125,3 +125,66 @@ fn recurrences_on_small_matrices_keep_theirs() {
         );
     }
 }
+
+/// A normal density and a solve in each turn, under a covariance that is valid while `x[1]` is 0
+/// and `x[2]` is positive.
+fn factorised(x: &Expr, size: usize) -> Expr {
+    let turn = |datum: f64| {
+        let root = Matrix::new(size, size, x.slice(3..3 + size * size) + datum);
+        let extra = |row, column| match (row, column) {
+            (1, 0) => x.at(1),
+            _ => x.at(2) * f64::from(row == column),
+        };
+        let covariance = root.tcrossprod() + Matrix::from_fn(size, size, extra);
+        let factor = covariance.cholesky();
+        covariance.log_determinant_spd()
+            + covariance.solve_spd(&root).at(0, 1)
+            + factor
+                .solve_lower(x.slice(20..20 + size))
+                .entries()
+                .square()
+                .sum()
+            + root.divide_by_lower(&factor).at(1, 0)
+    };
+    spread(STEPS).into_iter().map(turn).sum()
+}
+
+#[test]
+fn small_factorisations_in_a_loop_keep_theirs_and_still_reject() {
+    for size in 2..=3 {
+        let function = |x: &Expr| factorised(x, size);
+        let at =
+            |asymmetry: f64, ridge: f64| [&[0.0, asymmetry, ridge], &spread(STEPS)[..]].concat();
+        let [mut fast, mut plain] = [batched, compiled].map(|run| run(&function, &at(0.0, 0.5)));
+        // There is no slope out of the symmetric matrices.
+        (fast[2], plain[2]) = (0.0, 0.0);
+        assert_close(&fast, &plain, 1e-12);
+        assert!(batched(&function, &at(1e-3, 0.5))[0].is_nan());
+        assert!(batched(&function, &at(0.0, -0.5))[0].is_nan());
+    }
+}
+
+#[test]
+fn a_column_of_hyperbolic_tangents_equals_its_entries() {
+    let point = [
+        0.0,
+        1e-200,
+        -1e-9,
+        0.3,
+        -2.0,
+        19.0,
+        -40.0,
+        800.0,
+        f64::INFINITY,
+    ];
+    for (row, &x) in point.iter().enumerate() {
+        let whole = compiled(&|x| x.tanh().at(row), &point);
+        let alone = compiled(&|x| x.tanh(), &[x]);
+        for (got, want) in [(whole[0], alone[0]), (whole[row + 1], alone[1])] {
+            assert!(
+                (got - want).abs() <= 1e-14 * want.abs(),
+                "{x}: {got}, not {want}"
+            );
+        }
+    }
+}

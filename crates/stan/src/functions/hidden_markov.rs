@@ -51,17 +51,13 @@ impl Chain {
                 &[states, states],
                 "the transition matrix",
             ) + Constraint::Simplex.check(&initial.column(), &[states], "the initial distribution");
-        let log_densities = matrix(log_densities);
-        let columns = (0..log_densities.columns()).map(|time| log_densities.column(time));
-        let (densities, largest): (_, Vec<Expr>) = columns
-            .map(|column| {
-                let largest = column.maximum();
-                ((column - &largest).exp(), largest)
-            })
-            .unzip();
+        let (lowered, peaks) = matrix(log_densities).without_peaks();
+        let densities = lowered.map(Expr::exp);
         Ok(Self {
-            densities,
-            log_scale: Expr::concat(largest).sum(),
+            densities: (0..densities.columns())
+                .map(|time| densities.column(time))
+                .collect(),
+            log_scale: peaks.sum(),
             transition,
             initial: initial.column() + valid(checks)?,
         })
