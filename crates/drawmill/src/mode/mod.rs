@@ -10,6 +10,7 @@ mod limits;
 mod normal;
 mod search;
 mod surface;
+mod text;
 
 use std::fmt;
 

@@ -1,25 +1,18 @@
 //! The observed data beside their replicates.
 
-use drawmill_diagnostics::text::percent;
-use drawmill_diagnostics::{Draws, Estimate};
+use drawmill_diagnostics::Draws;
 use drawmill_formats::{Chain, Kind, Variable};
 use rayon::prelude::*;
 
-use super::{Coverage, Overlay, Prediction, PredictiveCheck, StatisticCheck};
+use super::{Overlay, Prediction, PredictiveCheck, StatisticCheck};
 use crate::Error;
 
 /// A statistic is remarked on if fewer replicates than this lie beyond it. With six statistics, data
 /// that did come from the model get a remark less than once in ten.
 const EXTREME_TAIL: f64 = 0.005;
 
-/// Coverage is remarked on if it is this many binomial standard deviations short.
-const SHORTFALL: f64 = 3.0;
-
 /// Replicates are gathered this many at a time, so that each column gives whole cache lines.
 const BATCH: usize = 8;
-
-/// The parts that the draws are cut into for the error of the coverage.
-const BATCHES: usize = 8;
 
 /// A function of all entries of an outcome.
 type Statistic<'a> = &'a (dyn Fn(&[f64]) -> f64 + Sync);
@@ -41,11 +34,11 @@ const STATISTICS: [(&str, Statistic, [&str; 2]); 6] = [
 const ZEROS: &str = "share of zeros";
 
 /// The entries of one outcome that were observed.
-struct Compared<'a> {
+pub(super) struct Compared<'a> {
     variable: &'a Variable,
-    chains: &'a [Chain<'static>],
-    columns: Vec<usize>,
-    observed: Vec<f64>,
+    pub chains: &'a [Chain<'static>],
+    pub columns: Vec<usize>,
+    pub observed: Vec<f64>,
 }
 
 impl Prediction {
@@ -126,8 +119,11 @@ impl Compared<'_> {
         let is_whole = self.variable.kind == Kind::Int;
         let is_binary = is_whole && self.observed.iter().all(|&it| it == 0.0 || it == 1.0);
         let is_single = self.columns.len() == 1;
+        // A real outcome has zeros of its own only where the model puts a point mass there.
+        let first = self.chains[0].columns[self.columns[0]].iter();
+        let can_be_zero = is_whole || first.copied().any(|it| it == 0.0);
         let suits =
-            |name| name == "mean" || !(is_binary || is_single || (name == ZEROS && !is_whole));
+            |name| name == "mean" || !(is_binary || is_single || (name == ZEROS && !can_be_zero));
         let suited: Vec<_> = STATISTICS.iter().filter(|it| suits(it.0)).collect();
         let values = self.replicated(&suited.iter().map(|it| it.1).collect::<Vec<_>>());
         let mut statistics = Vec::new();
@@ -182,64 +178,6 @@ impl Compared<'_> {
         };
         (0..statistics.len()).map(of_statistic).collect()
     }
-
-    /// The error is the jackknife's, over batches of consecutive draws.
-    fn coverage(&self, levels: &[f64], is_prior: bool) -> Vec<Coverage> {
-        let mut shares = vec![[0.0; BATCHES + 1]; levels.len()];
-        for (&column, &observed) in self.columns.iter().zip(&self.observed) {
-            let counts = self.counts(column, observed);
-            let all = [0, 1, 2].map(|kind| counts.iter().map(|it| it[kind]).sum::<usize>());
-            for (shares, &level) in shares.iter_mut().zip(levels) {
-                for (share, left_out) in shares.iter_mut().zip(counts.iter().chain([&[0; 3]])) {
-                    let rest = [0, 1, 2].map(|kind| (all[kind] - left_out[kind]) as f64);
-                    *share += inside(rest, level);
-                }
-            }
-        }
-        let coverage = |(shares, &level): (&[f64; BATCHES + 1], &f64)| {
-            let shares = shares.map(|sum| sum / self.columns.len() as f64);
-            let share = Estimate {
-                estimate: shares[BATCHES],
-                mcse: (moment(&shares[..BATCHES], 2) * (BATCHES - 1) as f64).sqrt(),
-            };
-            // Under a prior the entries share its doubt, so they miss together and prove little.
-            let spread = (level * (1.0 - level) / self.columns.len() as f64).sqrt();
-            let is_short = !is_prior && share.estimate < level - SHORTFALL * spread.max(share.mcse);
-            let finding = is_short.then(|| {
-                let [due, seen] = [level, (100.0 * share.estimate).round() / 100.0].map(percent);
-                format!("The {due} intervals hold only {seen} of the data.")
-            });
-            Coverage {
-                level,
-                share,
-                finding,
-            }
-        };
-        shares.iter().zip(levels).map(coverage).collect()
-    }
-
-    /// For each batch, how many draws of a column are below `observed`, equal to it and above it.
-    fn counts(&self, column: usize, observed: f64) -> [[usize; 3]; BATCHES] {
-        let (mut counts, draws) = ([[0; 3]; BATCHES], self.chains[0].draws());
-        let size = (self.chains.len() * draws).div_ceil(BATCHES);
-        let mut values = self.chains.iter().flat_map(|it| it.columns[column].iter());
-        for counts in &mut counts {
-            let kind =
-                |&value: &f64| usize::from(value >= observed) + usize::from(value > observed);
-            values
-                .by_ref()
-                .take(size)
-                .for_each(|value| counts[kind(value)] += 1);
-        }
-        counts
-    }
-}
-
-/// The chance that the data's rank, with ties broken at random, lies in the central share `level`.
-fn inside([below, equal, above]: [f64; 3], level: f64) -> f64 {
-    let ranks = below + equal + above + 1.0;
-    let (from, to) = (below / ranks, (below + equal + 1.0) / ranks);
-    (to.min(0.5 + level / 2.0) - from.max(0.5 - level / 2.0)).max(0.0) / (to - from)
 }
 
 fn compare(
@@ -276,7 +214,7 @@ fn mean(values: &[f64]) -> f64 {
 }
 
 /// The central moment of order 2 or 3.
-fn moment(values: &[f64], order: u8) -> f64 {
+pub(super) fn moment(values: &[f64], order: u8) -> f64 {
     let centre = mean(values);
     let power = |offset: f64| offset * offset * if order == 3 { offset } else { 1.0 };
     values

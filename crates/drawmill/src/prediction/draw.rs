@@ -1,49 +1,16 @@
 //! One predictive draw for each draw of the parameters.
 
-use drawmill_diagnostics::text::sentence;
 use drawmill_diagnostics::{Problem, ProblemKind, Verdict};
 use drawmill_formats::{Block, Chain, DrawTable, Kind, Variable};
 use drawmill_model::{Generator, Layout, Model};
 use rayon::prelude::*;
 
 use super::Prediction;
+use super::generated::{generate, generated_layouts};
+use super::points::Points;
 use crate::columns::chain_of;
 use crate::outcomes::Outcomes;
 use crate::{Error, Posterior};
-
-/// Draws of the parameters: for each chain, its positions.
-pub(super) struct Points(Vec<Vec<Vec<f64>>>);
-
-impl Points {
-    /// `draws` evenly spaced positions from each of the `chains`, which hold `all` end to end.
-    pub fn thinned(chains: &[Vec<f64>], all: usize, draws: usize) -> Self {
-        let thin = |chain: &Vec<f64>| {
-            let dimension = chain.len() / all;
-            let position = |index| chain[index * all / draws * dimension..][..dimension].to_vec();
-            (0..draws).map(position).collect()
-        };
-        Self(chains.iter().map(thin).collect())
-    }
-
-    /// The same from a posterior, whose other positions may stay on disk.
-    pub fn of(posterior: &Posterior, draws: usize) -> Result<Self, Error> {
-        let outline = posterior.outline();
-        let thin = |chain| {
-            let places = (0..draws).map(|index| index * outline.draws() / draws);
-            (places.map(|at| Ok(posterior.positions_of(chain, at..at + 1)?.into_owned()))).collect()
-        };
-        (0..outline.chains.len())
-            .map(thin)
-            .collect::<Result<_, _>>()
-            .map(Self)
-    }
-
-    /// Up to `count` of them, from all chains.
-    pub fn some(&self, count: usize) -> impl Iterator<Item = &[f64]> {
-        let step = (self.0.len() * self.0[0].len()).div_ceil(count);
-        self.0.iter().flatten().step_by(step).map(Vec::as_slice)
-    }
-}
 
 /// What is drawn.
 pub(super) enum Target {
@@ -127,59 +94,6 @@ impl Target {
             is_generated,
             notes: Vec::new(),
         })
-    }
-}
-
-/// The note that generated quantities stand in for outcomes that met this `refusal`. They cannot if
-/// they draw no random number, as when they only turn parameters to another scale.
-pub(super) fn stand_in(
-    model: &Model,
-    refusal: Error,
-    points: &Points,
-    generator: &Generator,
-) -> Result<String, Error> {
-    /// A draw may be under a condition, or fail before it is made.
-    const TRIES: usize = 10;
-    let (mut draw, mut advanced) = (generate(model, &[]), generator.clone());
-    points
-        .some(TRIES)
-        .for_each(|it| _ = draw(it, &mut advanced, &mut []));
-    match refusal {
-        _ if advanced != *generator => Ok(format!(
-            "These are the generated quantities. {}",
-            sentence(refusal)
-        )),
-        Error::CannotSimulate { place, cause } => {
-            let way_out = "draw what is to be predicted in the generated quantities";
-            Err(Error::cannot_simulate(
-                place,
-                format!("{cause}, or {way_out}"),
-            ))
-        }
-        refusal => Err(refusal),
-    }
-}
-
-pub(super) fn generated_layouts(model: &Model) -> &[Layout] {
-    let generated = model.parts().generated.as_ref();
-    generated.map_or(&[], |generated| generated.layouts())
-}
-
-/// A function that writes the `kept` generated quantities at a position, end to end.
-pub(super) fn generate(
-    model: &Model,
-    kept: &[usize],
-) -> impl FnMut(&[f64], &mut Generator, &mut [f64]) -> Result<(), String> + Clone + Send + use<> {
-    let lens: Vec<usize> = generated_layouts(model).iter().map(Layout::len).collect();
-    let mut all = vec![0.0; model.layouts().map(Layout::len).sum()];
-    let start = |index: usize| all.len() - lens[index..].iter().sum::<usize>();
-    let places: Vec<usize> =
-        (kept.iter().flat_map(|&it| start(it)..start(it) + lens[it])).collect();
-    let mut constrainer = model.constrainer();
-    move |position, generator, draw| {
-        let outcome = constrainer.draw(position, generator, &mut all);
-        (draw.iter_mut().zip(&places)).for_each(|(value, &place)| *value = all[place]);
-        outcome
     }
 }
 

@@ -61,6 +61,23 @@ pub struct Overlay {
 }
 
 impl PredictiveCheck {
+    /// What is said where there are no findings.
+    pub(crate) const ALL_WELL: &str = "Nothing here sets the data apart from the replicates.";
+
+    /// The titles, and then a row for each statistic.
+    pub(crate) fn table(&self) -> Vec<Vec<String>> {
+        let replicates = format!("{} of replicates", percent(self.level));
+        let titles = ["", "data", &replicates, "P(replicate > data)"].map(String::from);
+        let row = |it: &StatisticCheck| {
+            let [lower, upper] = it.replicated;
+            let show = |value| number(value, upper - lower);
+            let range = format!("{} to {}", show(lower), show(upper));
+            vec![it.name.clone(), show(it.observed), range, estimate(it.tail)]
+        };
+        let rows = self.statistics.iter().map(row);
+        [titles.to_vec()].into_iter().chain(rows).collect()
+    }
+
     /// Each thing that is off, in a sentence.
     pub fn findings(&self) -> impl Iterator<Item = &str> {
         let statistics = self.statistics.iter().map(|it| &it.finding);
@@ -71,20 +88,9 @@ impl PredictiveCheck {
 
 impl fmt::Display for PredictiveCheck {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let header = vec![
-            format!("Check of {}", self.outcome),
-            "data".into(),
-            format!("{} of replicates", percent(self.level)),
-            "P(replicate > data)".into(),
-        ];
-        let row = |it: &StatisticCheck| {
-            let [lower, upper] = it.replicated;
-            let show = |value| number(value, upper - lower);
-            let range = format!("{} to {}", show(lower), show(upper));
-            vec![it.name.clone(), show(it.observed), range, estimate(it.tail)]
-        };
-        let rows = [header].into_iter().chain(self.statistics.iter().map(row));
-        writeln!(f, "{}", columns(&rows.collect::<Vec<_>>()))?;
+        let mut rows = self.table();
+        rows[0][0] = format!("Check of {}", self.outcome);
+        writeln!(f, "{}", columns(&rows))?;
         for Coverage { level, share, .. } in &self.coverage {
             let (level, share) = (percent(*level), estimate(*share));
             writeln!(
@@ -94,7 +100,7 @@ impl fmt::Display for PredictiveCheck {
         }
         let mut findings = self.findings().peekable();
         if findings.peek().is_none() {
-            return write!(f, "Nothing here sets the data apart from the replicates.");
+            return f.write_str(Self::ALL_WELL);
         }
         let lines = findings.map(|finding| indented(&format!("  - {finding}"), 4));
         write!(f, "{}", lines.collect::<Vec<_>>().join("\n"))

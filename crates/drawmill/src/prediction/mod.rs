@@ -1,9 +1,12 @@
 //! New data, averaged over the posterior or the prior.
 
 mod checks;
+mod coverage;
 mod draw;
 mod findings;
+mod generated;
 mod new_data;
+mod points;
 mod summary;
 mod text;
 
@@ -22,7 +25,9 @@ pub use summary::{PredictedEntry, PredictiveSummary};
 use crate::outcomes::{Outcomes, observations};
 use crate::provenance::Purpose;
 use crate::{Error, Posterior, prior};
-use draw::{Points, Target, stand_in};
+use draw::Target;
+use generated::stand_in;
+use points::Points;
 
 /// By default the draws hold no more numbers than this, which take 400 MB.
 const USUAL_VALUES: usize = 50_000_000;
@@ -217,10 +222,7 @@ impl<'a> Predicting<'a> {
             Source::Prior(..) => {
                 let generator = &mut Purpose::Prior.generator(seed);
                 let drawn = prior::draw(model, draws, 1.0, generator)?;
-                Ok((
-                    Points::thinned(&drawn.chains, draws, draws),
-                    drawn.verdict(),
-                ))
+                Ok((Points::new(&drawn.chains, draws), drawn.verdict()))
             }
         }
     }

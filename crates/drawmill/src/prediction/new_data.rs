@@ -8,7 +8,9 @@ use drawmill_formats::Arrangement;
 use drawmill_model::{Generator, Layout, Model};
 use drawmill_stan::NewData;
 
-use super::draw::{Points, Target, generate, generated_layouts};
+use super::draw::Target;
+use super::generated::{generate, generated_layouts};
+use super::points::Points;
 use crate::Error;
 use crate::outcomes::{Outcomes, is_close};
 

@@ -1,12 +1,12 @@
 //! The section that sets the data among replicates from the fitted model.
 
-use drawmill_diagnostics::text::{Precision, percent, sentence};
+use drawmill_diagnostics::text::{percent, sentence};
 use drawmill_report::{Curve, Forest, Html, Interval, Key, Replicates, legend, table};
 
 use super::smooth::Sample;
 use super::{Content, Section, note, prose};
 use crate::prediction::outcomes;
-use crate::{Error, Overlay, Prediction, PredictiveCheck, StatisticCheck};
+use crate::{Error, Overlay, Prediction, PredictiveCheck};
 
 /// The replicates in each chain, which fix a tail probability to about 0.01.
 const DRAWS: usize = 250;
@@ -126,29 +126,16 @@ fn densities(overlay: &Overlay) -> Option<Html> {
 }
 
 fn findings(check: &PredictiveCheck) -> Html {
-    let row = |own: &StatisticCheck| {
-        let [low, high] = own.replicated;
-        let show = |value| Precision::resolving(high - low, 2, own.observed).show(value);
-        let cells = [
-            own.name.clone(),
-            show(own.observed),
-            format!("{} to {}", show(low), show(high)),
-            match own.tail.mcse > 0.0 {
-                true => format!("{:.2}", own.tail),
-                false => format!("{:.2}", own.tail.estimate),
-            },
-        ];
-        cells.map(Html::text).to_vec()
-    };
-    let replicates = format!("{} of replicates", percent(check.level));
-    let titles = ["", "data", &replicates, "P(replicate > data)"];
+    let cells = check.table();
+    let titles: Vec<&str> = cells[0].iter().map(String::as_str).collect();
+    let row = |own: &Vec<String>| own.iter().map(Html::text).collect();
     let findings: Html = check
         .findings()
         .map(|text| prose(text).inside("li"))
         .collect();
-    table(&titles, check.statistics.iter().map(row))
+    table(&titles, cells[1..].iter().map(row))
         + match check.findings().next() {
             Some(_) => findings.inside("ul"),
-            None => Html::text("Nothing here sets the data apart from the replicates.").inside("p"),
+            None => Html::text(PredictiveCheck::ALL_WELL).inside("p"),
         }
 }
