@@ -85,7 +85,7 @@ fn faults_point_at_their_cause() {
         ("x > 1 and x", "x", "not a condition"),
         ("(x > 1) + 1 > 0", "(x > 1)", "a number is needed"),
         ("X > 1", "X", "did you mean `x`?"),
-        ("tau > 1", "tau", "there are `x` and `m`"),
+        ("tau > 1", "tau", "there are `x`, `m` and"),
         ("m > 1", "m", "whole array"),
         ("m[1] > 1", "m[1]", "takes 2 indices"),
         ("x[1] > 1", "x[1]", "takes no index"),

@@ -153,7 +153,11 @@ impl Climber {
     /// Climbs for at most `steps` steps, and records the end.
     pub fn climb(mut self, steps: usize) -> Self {
         let end = self.run(steps);
-        self.end = self.cut_off_pole(&end).map_or(end, End::Pole);
+        self.end = match self.cut_off_pole(&end).map_or(end, End::Pole) {
+            // A steady rise far out need not go on for ever.
+            End::Pole(at) if self.levels_off(at) => End::Horizon(vec![at]),
+            end => end,
+        };
         self
     }
 

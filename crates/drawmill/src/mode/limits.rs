@@ -41,8 +41,8 @@ const HORIZON_DOUBLINGS: usize = 12;
 /// The height has levelled off when a doubling changes it by this share of the promise. The same
 /// share of the longest move marks the coordinates that take part.
 const LEVEL: f64 = 0.01;
-/// A coordinate is on a plateau if the height stays when it is made so many times as large.
-const OUTWARDS: [f64; 2] = [2.0, 8.0];
+/// A plateau is looked for at these multiples of a coordinate: of a plain one, and of a logarithm.
+const OUTWARDS: [[f64; 3]; 2] = [[2.0, 1e6, 2e6], [2.0, 4.0, 8.0]];
 
 impl Climber {
     /// Puts on their bounds the coordinates that `step` shows to be heading there, if there are any.
@@ -183,20 +183,26 @@ impl Climber {
         None
     }
 
-    /// The coordinates that have each come onto a plateau that reaches to infinity, if there are any.
+    /// The coordinates that each rise to a plateau at infinity, if there are any.
     /// [`horizon`](Self::horizon) sees those only once all the others have come to rest.
     pub(super) fn strays(&mut self) -> Option<Vec<usize>> {
         let mut strays = self.free();
         strays.retain(|&at| {
-            let (place, height) = (self.here.position[at], self.here.height);
-            let is_open = !self.surface.axes[at].has_wall(place);
-            let plateau = -self.here.noise()..HORIZON_PROMISE.0;
-            let mut gain = |factor: f64| self.with([(at, factor * place)]).height - height;
-            is_open
-                && OUTWARDS.into_iter().all(|it| plateau.contains(&gain(it)))
-                && gain(0.0) < -1.0
+            self.levels_off(at) && self.with([(at, 0.0)]).height < self.here.height - 1.0
         });
         (!strays.is_empty()).then_some(strays)
+    }
+
+    /// Whether the height rises to a limit, or stays, as this coordinate alone goes on to infinity.
+    pub(super) fn levels_off(&mut self, at: usize) -> bool {
+        let (axis, place) = (self.surface.axes[at], self.here.position[at]);
+        let [near, far, beyond] = OUTWARDS[usize::from(axis.is_constrained())]
+            .map(|factor| self.with([(at, factor * place)]).height);
+        let noise = self.here.noise();
+        !axis.has_wall(place)
+            && near >= self.here.height - noise
+            && far >= near - noise
+            && (beyond - far).abs() < HORIZON_PROMISE.0
     }
 
     /// The coordinates that `step` moves noticeably, and towards no bound.

@@ -106,7 +106,7 @@ fn a_wrong_sampler_fails() {
         let kernel = MetropolisHastings::new(Drift);
         sample(model).kernel(kernel).seed(seed).run()
     });
-    let result = calibration.simulations(60).seed(1).run().unwrap();
+    let result = calibration.simulations(SIMULATIONS).seed(1).run().unwrap();
     assert_eq!(result.verdict, Conclusion::Fail, "{result}");
     assert!(faulty(&result).contains(&"mu"), "{result}");
 }
