@@ -7,6 +7,7 @@ mod movement;
 mod power;
 mod power_text;
 mod response;
+mod tails;
 
 use drawmill_diagnostics::Draws;
 use drawmill_formats::Block;

@@ -1,6 +1,8 @@
 //! Power-scaling: what the posterior would be with the prior or the likelihood raised to a power
 //! (Kallioinen, Paananen, Bürkner and Vehtari 2023).
 
+use std::collections::HashMap;
+
 use drawmill_diagnostics::{Estimate, Smoothed, pareto_smooth, pareto_threshold};
 use drawmill_model::Expr;
 use rayon::prelude::*;
@@ -8,6 +10,7 @@ use serde::Serialize;
 
 use super::layers::{Line, lines};
 use super::response::{Diagnosis, Response, Series, diagnose, presses};
+use super::tails::{FixedPrior, fixed_priors};
 use super::{Quantity, pile};
 use crate::{Error, Posterior};
 
@@ -62,6 +65,7 @@ struct Parts {
     centred: [Vec<f64>; 2],
     /// The weights for each of the powers, if they can be relied on.
     weights: [Option<Vec<f64>>; 2],
+    priors: HashMap<String, FixedPrior>,
 }
 
 impl Posterior {
@@ -91,7 +95,7 @@ impl Posterior {
         };
         let logarithms: (Vec<f64>, Vec<f64>) =
             draws.par_iter().map_with(executor, evaluate).unzip();
-        let (parts, pareto_k) = Parts::new(logarithms.into())?;
+        let (parts, pareto_k) = Parts::new(logarithms.into(), fixed_priors(model)?)?;
         let respond = |names| parts.variable(self, self.quantity(names)?);
         let labels = |lines: Vec<Line>| lines.iter().map(|line| line.label.to_string()).collect();
         let mut scaling = PowerScaling {
@@ -102,6 +106,14 @@ impl Posterior {
             findings: Vec::new(),
             trustworthy: self.verdict().passed(),
         };
+        // Data that pull against a prior move what hangs from it too, however much they say of that.
+        if (scaling.variables.iter()).any(|row| row.diagnosis == Diagnosis::Conflict) {
+            let is_dragged = |row: &&mut VariableSensitivity| {
+                row.diagnosis == Diagnosis::StrongPrior && !parts.priors.contains_key(&row.name)
+            };
+            let dragged = scaling.variables.iter_mut().filter(is_dragged);
+            dragged.for_each(|row| row.diagnosis = Diagnosis::PriorMatters);
+        }
         scaling.findings = scaling.find();
         Ok(scaling)
     }
@@ -115,7 +127,10 @@ impl PowerScaling {
 }
 
 impl Parts {
-    fn new(logarithms: [Vec<f64>; 2]) -> Result<(Self, [f64; 2]), Error> {
+    fn new(
+        logarithms: [Vec<f64>; 2],
+        priors: HashMap<String, FixedPrior>,
+    ) -> Result<(Self, [f64; 2]), Error> {
         let centred = logarithms.map(|values| {
             // Starting from a value keeps a constant exactly constant.
             let deviations = values.iter().map(|value| value - values[0]);
@@ -133,7 +148,14 @@ impl Parts {
         let threshold = pareto_threshold(centred[0].len());
         let weights =
             smoothed.map(|Smoothed { weights, k, .. }| (k <= threshold).then_some(weights));
-        Ok((Self { centred, weights }, pareto_k))
+        Ok((
+            Self {
+                centred,
+                weights,
+                priors,
+            },
+            pareto_k,
+        ))
     }
 
     fn variable(&self, posterior: &Posterior, quantity: Quantity) -> Option<VariableSensitivity> {
@@ -149,6 +171,11 @@ impl Parts {
         };
         let is_pressed = |&(_, side): &(f64, f64)| presses(likelihood, side);
         let bound = pile(&draws).filter(is_pressed).map(|(end, _)| end);
+        let measured = || self.priors.get(&name)?.disagreement(&series.values);
+        let diagnosis = match bound {
+            Some(_) => Diagnosis::AgainstBound,
+            None => diagnose(prior, likelihood, measured),
+        };
         Some(VariableSensitivity {
             name,
             label,
@@ -156,8 +183,7 @@ impl Parts {
             scaled_means: self.weights.each_ref().map(scaled_mean),
             prior,
             likelihood,
-            diagnosis: bound
-                .map_or_else(|| diagnose(prior, likelihood), |_| Diagnosis::AgainstBound),
+            diagnosis,
             bound,
         })
     }

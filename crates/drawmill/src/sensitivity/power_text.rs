@@ -102,9 +102,7 @@ fn finding(rows: &[&VariableSensitivity]) -> Option<String> {
             "The data say little about {names}: the posterior is mostly the prior. That is as it \
              should be only if the prior holds real knowledge."
         ),
-        _ => format!(
-            "The prior weighs beside the data for {names}, with no sign that the two disagree."
-        ),
+        _ => format!("The prior weighs on {names}, and the data show no conflict there."),
     })
 }
 

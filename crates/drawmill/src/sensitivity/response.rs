@@ -41,20 +41,27 @@ pub enum Diagnosis {
     Conflict,
     /// The prior matters and the likelihood does not.
     StrongPrior,
-    /// The prior matters beside the likelihood, and they are not seen to disagree.
+    /// The prior matters, and the data are not seen to disagree with it about this variable.
     PriorMatters,
     /// The data press the posterior against an end of the prior's support.
     AgainstBound,
 }
 
-pub(super) fn diagnose(prior: Response, likelihood: Response) -> Diagnosis {
+/// `measured` gives the [`disagreement`] from the variable's own prior, if it has one that serves.
+pub(super) fn diagnose(
+    prior: Response,
+    likelihood: Response,
+    measured: impl FnOnce() -> Option<f64>,
+) -> Diagnosis {
     let excess = |response: Response| {
         let Estimate { estimate, mcse } = response.sensitivity;
         (estimate - THRESHOLD) / mcse
     };
     match () {
         () if !(excess(prior) > MARGIN) => Diagnosis::Insensitive,
-        () if disagreement(prior, likelihood) > CONFLICT => Diagnosis::Conflict,
+        () if measured().unwrap_or_else(|| disagreement(prior, likelihood)) > CONFLICT => {
+            Diagnosis::Conflict
+        }
         () if excess(likelihood) < -MARGIN => Diagnosis::StrongPrior,
         () => Diagnosis::PriorMatters,
     }
@@ -85,7 +92,7 @@ pub(super) fn presses(likelihood: Response, side: f64) -> bool {
 
 /// A number for each draw, with the chains end to end.
 pub(super) struct Series {
-    values: Vec<f64>,
+    pub values: Vec<f64>,
     chains: usize,
 }
 
@@ -152,7 +159,7 @@ impl Series {
     }
 }
 
-fn average(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+pub(super) fn average(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     let count = values.len() as f64;
     values.sum::<f64>() / count
 }

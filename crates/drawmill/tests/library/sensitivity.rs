@@ -248,9 +248,35 @@ fn a_small_hierarchy_is_in_conflict_only_with_data_that_its_prior_makes_unlikely
     assert_eq!(tau, log_tau);
 
     let far = schools(40.0);
-    assert_eq!(
-        far.get("tau").unwrap().diagnosis,
-        Diagnosis::Conflict,
-        "{far}"
-    );
+    for name in ["mu", "tau"] {
+        assert_eq!(
+            far.get(name).unwrap().diagnosis,
+            Diagnosis::Conflict,
+            "{far}"
+        );
+    }
+}
+
+#[test]
+fn a_scale_that_the_data_put_far_out_is_in_conflict_whatever_the_form_of_its_prior() {
+    for (prior, spread, is_conflict) in [
+        ("s ~ exponential(1);", 12, true),
+        ("s ~ exponential(1);", 2, false),
+        ("s ~ normal(0, 2) T[0, ];", 12, true),
+        ("target += -square(s / 2) / 2;", 12, true),
+        ("target += -square(s / 2) / 2;", 2, false),
+    ] {
+        let text = format!(
+            "parameters {{ real<lower=0> s; }}
+             model {{ {prior} linspaced_vector(30, -1.7, 1.7) * {spread} ~ normal(0, s); }}"
+        );
+        let program = Program::from_text("m.stan", &text).unwrap();
+        let scaling = scale(&program.model(&Data::new()).unwrap());
+        let found = scaling.get("s").unwrap().diagnosis;
+        assert_eq!(
+            found == Diagnosis::Conflict,
+            is_conflict,
+            "{prior}\n{scaling}"
+        );
+    }
 }

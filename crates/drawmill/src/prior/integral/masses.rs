@@ -10,7 +10,7 @@ use crate::prior::plan::{element_len, is_density_on};
 use crate::restriction::rows_of;
 
 /// The bounds of a parameter whose entries are constrained one by one.
-pub(super) fn bounds(parameter: &Parameter) -> [Expr; 2] {
+pub(crate) fn bounds(parameter: &Parameter) -> [Expr; 2] {
     match &parameter.constraint {
         Constraint::Bounded { lower, upper } => [lower.clone(), upper.clone()],
         _ => [f64::NEG_INFINITY.into(), f64::INFINITY.into()],
