@@ -235,7 +235,12 @@ fn extended<D: LogDensity + Clone>(
 fn fault(more: &Fit, error: f64) -> Option<String> {
     let summary = more.summary();
     let share = summary.divergences.unwrap_or(0) as f64 / (summary.chains * summary.draws) as f64;
-    let matters = |it: &&Problem| it.kind != ProblemKind::Divergences || share > NEGLIGIBLE * error;
+    let matters = |problem: &&Problem| match problem.kind {
+        ProblemKind::Divergences => share > NEGLIGIBLE * error,
+        // The bridge's own error counts that.
+        ProblemKind::LowEss => false,
+        _ => true,
+    };
     Some(
         summary
             .verdict
