@@ -79,9 +79,8 @@ impl Seed {
         self.seed
     }
 
-    /// A drawn seed is short enough to type, and survives JSON readers that know only doubles.
     pub fn or_random(&self) -> u64 {
-        self.seed.unwrap_or_else(|| rand::random::<u32>().into())
+        self.seed.unwrap_or_else(drawmill::random_seed)
     }
 }
 

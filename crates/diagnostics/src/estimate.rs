@@ -23,6 +23,22 @@ pub struct Estimate {
     pub mcse: f64,
 }
 
+impl Estimate {
+    /// What stands for a quantity that the draws do not define.
+    pub const UNDEFINED: Self = Self {
+        estimate: f64::NAN,
+        mcse: f64::NAN,
+    };
+
+    /// A value that has no Monte Carlo error.
+    pub fn exact(estimate: f64) -> Self {
+        Self {
+            estimate,
+            mcse: 0.0,
+        }
+    }
+}
+
 /// Shows two digits of the error and the estimate to the same place, or both to a given precision.
 impl fmt::Display for Estimate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -86,6 +86,7 @@ pub use prediction::{
     StatisticCheck, predict, predict_prior, predict_prior_stan,
 };
 pub use prior::{PriorSampling, sample_prior};
+pub use provenance::random_seed;
 pub use report::FitReport;
 pub use samplers::Sampler;
 pub use sampling::{Sampling, resume, sample, sample_density, sample_stan};

@@ -53,6 +53,12 @@ impl Purpose {
     }
 }
 
+/// The seed of work that is given none. It is short enough to type, and survives JSON readers that know
+/// only doubles.
+pub fn random_seed() -> u64 {
+    rand::random::<u32>().into()
+}
+
 impl Posterior {
     /// The model that the draws are of. A saved run's is prepared again from its program and data.
     ///

@@ -90,10 +90,7 @@ impl Asked {
 /// An event that is undefined in some draws costs only its own answer, not the summary.
 fn undefined(error: impl std::fmt::Display) -> Estimate {
     note(error);
-    Estimate {
-        estimate: f64::NAN,
-        mcse: f64::NAN,
-    }
+    Estimate::UNDEFINED
 }
 
 fn headline(overview: &Overview) -> String {

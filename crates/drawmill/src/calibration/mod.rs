@@ -106,7 +106,7 @@ impl<'a> Calibrating<'a> {
                 self.simulations
             )));
         }
-        let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
+        let seed = self.seed.unwrap_or_else(crate::random_seed);
         let model = self.model;
         if model.dimension() == 0 {
             return Err(Error::cannot_simulate(

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::outcomes::Agreement;
 use super::text::{in_words, shown, write_doubts};
-use super::{Evidence, exact, exponential};
+use super::{Evidence, exponential};
 use crate::Error;
 
 /// Prior probabilities may miss one by this much, as three times 0.33 does.
@@ -71,7 +71,7 @@ impl Comparison {
         let compared =
             |(index, ((name, evidence), probability)): (usize, ((String, Evidence), Estimate))| {
                 let log_bayes_factor = match index {
-                    0 => exact(0.0),
+                    0 => Estimate::exact(0.0),
                     _ => evidence.log_bayes_factor(&first),
                 };
                 ComparedModel {

@@ -133,7 +133,11 @@ impl Posterior {
     pub fn integral(&self, density: &(impl LogDensity + Clone)) -> Result<Evidence, Error> {
         let mut generator = self.generator(Purpose::Evidence);
         let whole = bridge::density_integral(self, density, USUAL_ERROR, &mut generator)?;
-        Ok(Evidence::of(whole, exact(0.0).into(), Outcomes::default()))
+        Ok(Evidence::of(
+            whole,
+            Estimate::exact(0.0).into(),
+            Outcomes::default(),
+        ))
     }
 }
 
@@ -151,7 +155,7 @@ impl Evidence {
         } = caveats::judge_constant(model, prior.log)?;
         let whole = match model.dimension() {
             // NaN rejects as negative infinity does.
-            0 => exact(model.density().log_density(&[]).max(f64::NEG_INFINITY)).into(),
+            0 => Estimate::exact(model.density().log_density(&[]).max(f64::NEG_INFINITY)).into(),
             _ => integrate()?,
         };
         model.check_running()?;
@@ -195,13 +199,6 @@ impl fmt::Display for Evidence {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "log evidence = {}", shown(self.log_evidence))?;
         write_doubts(formatter, &self.verdict)
-    }
-}
-
-fn exact(estimate: f64) -> Estimate {
-    Estimate {
-        estimate,
-        mcse: 0.0,
     }
 }
 

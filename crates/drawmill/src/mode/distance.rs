@@ -145,11 +145,7 @@ fn estimate(gaps: Option<[Gap; 2]>, columns: &[Vec<&[f64]>]) -> Estimate {
         let chains = (0..columns[0].len()).map(|chain| differences(gaps, chain));
         Draws::new(&chains.collect::<Vec<_>>()).ok()
     });
-    let undefined = Estimate {
-        estimate: f64::NAN,
-        mcse: f64::NAN,
-    };
-    draws.map_or(undefined, |draws| {
+    draws.map_or(Estimate::UNDEFINED, |draws| {
         let mean = draws.mean();
         Estimate {
             estimate: mean.estimate.max(0.0),

@@ -125,7 +125,7 @@ impl<'a> Predicting<'a> {
     ///
     /// There is neither, the prior is improper, or the new data cannot be predicted rightly.
     pub fn run(self) -> Result<Prediction, Error> {
-        let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
+        let seed = self.seed.unwrap_or_else(crate::random_seed);
         let (model, stan) = match self.source {
             Source::Posterior(posterior) => (posterior.model()?, posterior.stan().ok()),
             Source::Prior(model, stan) => (model, stan),

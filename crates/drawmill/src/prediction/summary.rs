@@ -12,11 +12,6 @@ use super::text::{estimate, number};
 use super::{Prediction, PredictiveCheck};
 use crate::{Error, Odds, Probability};
 
-const UNDEFINED: Estimate = Estimate {
-    estimate: f64::NAN,
-    mcse: f64::NAN,
-};
-
 /// All that is said of a prediction. Print it for tables and words.
 #[derive(Clone, Debug, Serialize)]
 pub struct PredictiveSummary {
@@ -109,7 +104,9 @@ impl Prediction {
 
     fn entry(&self, column: usize, name: String, level: f64) -> PredictedEntry {
         let draws = (self.chains_at(column).ok()).and_then(|chains| Draws::new(&chains).ok());
-        let of = |statistic: fn(&Draws) -> Estimate| draws.as_ref().map_or(UNDEFINED, statistic);
+        let of = |statistic: fn(&Draws) -> Estimate| {
+            draws.as_ref().map_or(Estimate::UNDEFINED, statistic)
+        };
         let quantile = |share| draws.as_ref().and_then(|it| it.quantile(share).ok());
         let tail = (1.0 - level) / 2.0;
         PredictedEntry {
@@ -118,7 +115,8 @@ impl Prediction {
             mean: of(Draws::mean),
             sd: of(Draws::sd),
             median: of(Draws::median),
-            interval: [tail, 1.0 - tail].map(|share| quantile(share).unwrap_or(UNDEFINED)),
+            interval: [tail, 1.0 - tail]
+                .map(|share| quantile(share).unwrap_or(Estimate::UNDEFINED)),
         }
     }
 }

@@ -61,7 +61,7 @@ impl PriorSampling {
     /// The prior is improper or cannot be told from the likelihood, or it needs MCMC and that fails
     /// its verdict.
     pub fn run(self) -> Result<Posterior, Error> {
-        let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
+        let seed = self.seed.unwrap_or_else(crate::random_seed);
         caveats::check_prior(&self.model)?;
         let prior = self.model.prior()?;
         let mut posterior = empty_posterior(&prior);
@@ -159,7 +159,7 @@ fn thinned(
         let position = |index| &chain[index * kept / draws * dimension..][..dimension];
         (0..draws).flat_map(position).copied().collect()
     };
-    Ok(Posterior::positions(&fit)?.iter().map(thin).collect())
+    Ok(fit.positions()?.iter().map(thin).collect())
 }
 
 /// Refuses no draws, and more than memory can hold.

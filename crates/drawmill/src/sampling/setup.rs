@@ -47,7 +47,7 @@ impl<'a, D: LogDensity + Clone + 'a> Sampling<'a, D> {
         folder: Option<(RunFolder, Source)>,
         began: Instant,
     ) -> Result<Session<'a>, Error> {
-        self.settings.seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
+        self.settings.seed = self.seed.unwrap_or_else(crate::random_seed);
         let request = Request {
             settings: self.settings.clone(),
             length: Length::Sufficient,

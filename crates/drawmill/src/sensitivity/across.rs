@@ -164,7 +164,7 @@ impl ComparingPriors<'_> {
     /// start. An improper prior is no error: it has no evidence.
     pub fn run(self) -> Result<PriorComparison, Error> {
         self.check()?;
-        let seed = self.seed.unwrap_or_else(|| rand::random::<u32>().into());
+        let seed = self.seed.unwrap_or_else(crate::random_seed);
         let under = |(name, prior): &(String, Candidate)| match prior {
             Candidate::Draws(draws) => self.under(name, draws),
             Candidate::Model(model) => self.under(name, &*crate::sample(model).seed(seed).run()?),

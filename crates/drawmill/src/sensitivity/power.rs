@@ -167,7 +167,7 @@ impl Parts {
         let scaled_mean = |weights: &Option<Vec<f64>>| {
             weights
                 .as_ref()
-                .map_or(UNDEFINED, |it| series.reweighted(it))
+                .map_or(Estimate::UNDEFINED, |it| series.reweighted(it))
         };
         let is_pressed = |&(_, side): &(f64, f64)| presses(likelihood, side);
         let bound = pile(&draws).filter(is_pressed).map(|(end, _)| end);
@@ -188,8 +188,3 @@ impl Parts {
         })
     }
 }
-
-const UNDEFINED: Estimate = Estimate {
-    estimate: f64::NAN,
-    mcse: f64::NAN,
-};

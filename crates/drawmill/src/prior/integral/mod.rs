@@ -40,10 +40,7 @@ pub(crate) fn log_mass(model: &Model, seed: u64) -> Result<Integral, Error> {
             constant that is added to it";
         return Err(in_prior(ExprError::Other(cause.into())));
     }
-    let mut total = Integral::from(Estimate {
-        estimate: peeled.constant,
-        mcse: 0.0,
-    });
+    let mut total = Integral::from(Estimate::exact(peeled.constant));
     let (lines, others): (Vec<_>, Vec<_>) =
         (peeled.groups.into_iter()).partition(|group| group.coordinates.len() == 1);
     total.multiply(lines::integrate(&factors, &lines)?.into());
