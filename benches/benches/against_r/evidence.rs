@@ -1,7 +1,5 @@
 //! The log evidence, against the bridgesampling package.
 
-use drawmill::Posterior;
-
 use crate::{Question, write_numbers};
 
 pub const QUESTION: Question = Question {
@@ -9,10 +7,7 @@ pub const QUESTION: Question = Question {
     script: include_str!("evidence.R"),
     skipped: &[],
     export: |fit, folder| {
-        write_numbers(
-            &folder.join("draws.bin"),
-            Posterior::positions(fit)?.iter().flatten(),
-        )
+        write_numbers(&folder.join("draws.bin"), fit.positions()?.iter().flatten())
     },
     answer: |fit| Ok(fit.evidence_within(f64::INFINITY)?.log_evidence),
     // Right answers are this far apart about once in a million.

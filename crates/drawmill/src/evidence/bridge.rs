@@ -211,7 +211,7 @@ fn extended<D: LogDensity + Clone>(
             return Ok(first);
         }
     };
-    let [old, new] = [chains, Posterior::positions(&more)?]
+    let [old, new] = [chains, more.positions()?]
         .map(|chains| chains.iter().map(Vec::as_slice).collect::<Vec<_>>());
     let mut second = judged(
         bridge(density, &old, &new, generator),

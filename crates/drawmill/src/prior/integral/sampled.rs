@@ -178,7 +178,7 @@ fn has_settled(fit: &Fit, linear: &[bool]) -> Result<bool, Error> {
     let mut problems = fit.verdict().problems.iter();
     let agree =
         problems.all(|it| matches!(it.kind, ProblemKind::Divergences | ProblemKind::LowEbfmi));
-    let coordinates = crate::Posterior::positions(fit)?.iter().flatten();
+    let coordinates = fit.positions()?.iter().flatten();
     let mut coordinates = coordinates.zip(linear.iter().cycle());
     Ok(agree && coordinates.all(|(free, &is_linear)| is_linear || free.abs() < OVERFLOWING))
 }
