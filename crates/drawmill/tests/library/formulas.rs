@@ -114,6 +114,7 @@ fn what_is_no_distribution_is_refused_with_the_reason() {
         ("y[n] ~ bare(b);", "sums to 1.772"),
         ("target += 2 * inflated_lpmf(k[n] | b);", "and not to 1"),
         ("target += normal_lpdf(y[n] | b, 1) - normal_lccdf(0 | b, 2);", "sums to 1.188"),
+        ("target += (y[n] > 0) * normal_lpdf(y[n] | b, 1);", "cannot simulate"),
         ("if (n > 1) k[n] ~ inflated(b * k[n - 1]);", "reads others"),
         ("target += normal_lcdf(x[n] | b, 1);", "cannot simulate"),
     ];

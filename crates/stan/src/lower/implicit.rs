@@ -25,8 +25,8 @@ const BLOCK: usize = 128;
 /// The most values for which the model is run one by one.
 const MAX_CATEGORIES: usize = 100;
 
-const NOT_BY_ENTRY: &str =
-    "it is not a density of each entry of the data by itself; write it for one entry, in a loop";
+const NOT_BY_ENTRY: &str = "it is not a density of each entry of the data by itself; write it for one entry, in a loop, \
+    with `T[ , ]` for any truncation";
 
 /// An observed variable that has no built-in distribution.
 struct Unknown {
@@ -113,7 +113,7 @@ impl Replay {
             .collect::<Option<_>>()
             .ok_or_else(|| {
                 let cause = format!(
-                    "the density of one entry of `{}` reads others",
+                    "the density of one entry of `{}` reads others; pass those as data of their own",
                     unknown.name
                 );
                 refusal(&unknown.label, &cause)
@@ -163,9 +163,14 @@ impl Evaluator<'_> {
     ) -> Result<(Vec<Observation>, Vec<Unknown>), ModelError> {
         let observer = self.observer.as_ref().expect("the run has been observing");
         // Only an outcome that has a density somewhere is censored. Any other bound is a predictor.
+        // A weight that may be made from the outcome is part of its density.
         let is_meant = |it: &Observation| {
             let usage = it.outcome.as_ref().and_then(|it| usages.get(&it.name));
-            it.reading != Reading::Censored || usage.is_some_and(|it| it.is_stated)
+            match it.reading {
+                Reading::Censored => usage.is_some_and(|it| it.is_stated),
+                Reading::Weighted => usage.is_none_or(|it| !it.is_predictor),
+                Reading::Stated | Reading::Implicit => true,
+            }
         };
         let (mut observations, mut others) = (Vec::new(), Vec::<Vec<Term>>::new());
         for term in Split::new(&self.terms)?.likelihood {

@@ -13,8 +13,9 @@ use super::Stretch;
 const TOLERANCE: f64 = 5e-4;
 /// A density that does not sum to one by then never will.
 const MAX_SPLITS: usize = 1000;
-/// A cell whose log density is known this well is left alone, so that a search for missing mass moves on.
-const SETTLED: f64 = 1e-4;
+/// A cell with less doubt than the first number is left alone if its mass is known to within the second,
+/// so that a search for missing mass moves on.
+const SETTLED: (f64, f64) = (0.1, TOLERANCE / 100.0);
 /// A split cuts a smooth cell's doubt to a quarter. Much less is put down to chance.
 const LEAST_DOUBT_KEPT: f64 = 0.125;
 /// A tail is continued as a line until its log density has fallen by this.
@@ -111,7 +112,7 @@ impl Mesh {
     }
 
     fn add(&mut self, cell: Cell) {
-        match cell.doubt < SETTLED {
+        match cell.doubt == 0.0 || (cell.doubt < SETTLED.0 && cell.risk < libm::log(SETTLED.1)) {
             true => self.settled.push(cell),
             false => self.open.push(cell),
         }

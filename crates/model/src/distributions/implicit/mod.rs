@@ -245,9 +245,12 @@ impl Distribution for Implicit {
     ) -> Result<(), ExprError> {
         for (value, mesh) in variate.iter_mut().zip(self.survey(arguments)?) {
             *value = mesh.quantile(random::uniform(generator)).map_err(|total| {
+                let total = match total {
+                    1e6.. => "over a million".into(),
+                    _ => number((total * 1e4).round() / 1e4),
+                };
                 ExprError::Other(format!(
-                    "the density of an entry sums to {} over the values that are allowed, and not to 1",
-                    number((total * 1e4).round() / 1e4)
+                    "the density of an entry sums to {total} within its bounds, and not to 1"
                 ))
             })?;
         }
@@ -320,6 +323,15 @@ mod tests {
             assert_eq!(values[0], 0.0);
             assert!((share_up_to(&values, 0.0) - 0.3).abs() < 1e-3);
         }
+    }
+
+    #[test]
+    fn a_second_peak_is_found_behind_a_deep_valley() {
+        let y = Expr::variable(1);
+        let [near, far] = [0, 100].map(|mean| Normal::new(mean, 1).log_density(&y));
+        let rows = near.ln_add_exp(far) + 0.5f64.ln();
+        let values = quantiles(&Implicit::continuous(&y, &rows, vec![LINE])).unwrap();
+        assert!((share_up_to(&values, 100.0) - 0.75).abs() < 1e-3);
     }
 
     #[test]
