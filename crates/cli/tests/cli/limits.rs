@@ -121,13 +121,13 @@ fn algebra_inside_distributions_and_constraints_counts_too() {
 #[test]
 fn a_for_loop_is_refused_by_its_pace_unless_it_may_end_early() {
     let program = |rest: &str| {
-        let turn = "vector[10000000] v; count += 1;";
+        let turn = "vector[10000000] v; x = cos(x);";
         format!(
-            "transformed data {{ int count = 0; for (i in 1:100000) {{ {turn} {rest} }} }} {PRIOR}"
+            "transformed data {{ real x = 0; for (i in 1:100000) {{ {turn} {rest} }} }} {PRIOR}"
         )
     };
     sample(&program("")).refuses(&["the 100000 turns of this loop", "limit of 250000000 steps"]);
-    sample(&program("if (count == 100) break;")).exits(0);
+    sample(&program("if (i == 100) break;")).exits(0);
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn an_ode_that_would_never_be_solved_is_refused_whatever_steps_it_is_allowed() {
         format!("transformed data {{ real r = {}; }} {PRIOR}", solve("1")),
         format!(
             "parameters {{ real a; }} model {{ target += {}; }}",
-            solve("exp(a)")
+            solve("1 + a * a")
         ),
     ] {
         sample(&format!("{function} {blocks}")).refuses(&["limit of 5000000 steps"]);
