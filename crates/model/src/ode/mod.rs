@@ -11,7 +11,7 @@ mod system;
 use std::sync::Arc;
 
 use crate::matrix::invalid;
-use crate::{Domain, Expr, Matrix};
+use crate::{Domain, Expr, Halt, Matrix};
 
 use effort::Effort;
 use integrate::{Control, Tolerances};
@@ -106,6 +106,12 @@ impl Ode {
     pub fn max_steps(mut self, steps: usize) -> Self {
         self.control.max_steps = steps;
         self
+    }
+
+    /// Has the model halt with this `cause` if points keep reaching [`MAX_TOTAL_STEPS`](Self::MAX_TOTAL_STEPS),
+    /// since each takes long. Otherwise they are only rejected.
+    pub fn halt_on_overruns(&self, halt: Halt, cause: String) {
+        _ = self.effort.halt.set((halt, cause));
     }
 
     /// The steps that have been taken on this system, up to the end of its first solution.

@@ -42,6 +42,7 @@ pub(super) fn lower<'p>(
         (evaluator.stream, evaluator.budget) = (start.stream.clone(), budget);
         evaluator.summaries = start.summaries.clone();
         evaluator.printed = Some(String::new());
+        evaluator.halt = Some(halt.clone());
         evaluator.prior_marks = start.prior_marks.as_ref().map(|_| Box::default());
         if let Some(goal) = goal {
             evaluator.start_observing(goal)?;

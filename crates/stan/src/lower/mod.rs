@@ -197,6 +197,8 @@ struct Evaluator<'p> {
     stream: Option<Stream>,
     /// The lines that `print` has written, if they are kept for later and not sent at once.
     printed: Option<String>,
+    /// Present while a graph is being recorded, whose operations may end the run later.
+    halt: Option<drawmill_model::Halt>,
     decisions: Decisions,
 
     /// The innermost long loop that is running one iteration at a time.
@@ -232,6 +234,7 @@ impl<'p> Evaluator<'p> {
             alarms: Vec::new(),
             stream: None,
             printed: None,
+            halt: None,
             decisions: Decisions::Free,
             enclosing_loop: Span::default(),
             failed_attempts: FxHashSet::default(),

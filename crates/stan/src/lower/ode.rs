@@ -52,13 +52,13 @@ impl<'p> Evaluator<'p> {
         );
         let taken = system.steps_until_solved();
         if taken >= System::MAX_TOTAL_STEPS {
-            let message = format!(
-                "the ODE solver is past its limit of {} steps in one solution",
-                System::MAX_TOTAL_STEPS
+            return Err(overrun());
+        }
+        if let Some(halt) = &self.halt {
+            system.halt_on_overruns(
+                halt.clone(),
+                overrun().at(span).into_cause(&self.unit.source),
             );
-            return Err(Error::new(ErrorKind::Limit, message).help(
-                "check the times, loosen the tolerances, or use a stiff solver such as `ode_bdf`",
-            ));
         }
         self.spend(SOLVER_COST + STEP_COST * taken + solution.entries().len())?;
         let shape = initial_state.shape().array(times.len());
@@ -142,4 +142,13 @@ impl<'p> Evaluator<'p> {
             .help("the usual tolerances are 1e-6, and the usual limit is 1e6 steps")),
         }
     }
+}
+
+fn overrun() -> Error {
+    let message = format!(
+        "the ODE solver is past its limit of {} steps in one solution",
+        System::MAX_TOTAL_STEPS
+    );
+    Error::new(ErrorKind::Limit, message)
+        .help("check the times, loosen the tolerances, or use a stiff solver such as `ode_bdf`")
 }
