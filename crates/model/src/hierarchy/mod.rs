@@ -51,7 +51,6 @@ pub struct HierarchyMap {
     sites: Vec<Option<SiteMap>>,
     warps: Vec<Warp>,
     /// For the coordinates of the parameters that have no site.
-    #[serde(default)]
     bulk: Vec<Bulk>,
 }
 

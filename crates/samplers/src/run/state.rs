@@ -39,7 +39,6 @@ pub(crate) struct Chain {
     /// In the whitened coordinates of the run's present metric.
     pub point: Point,
     pub evaluations: u64,
-    #[serde(default)]
     pub nans: Nans,
     pub notes: Notes,
     /// Draws that are not yet handed out, because other chains had fewer when a call was cancelled.

@@ -12,10 +12,8 @@ pub(crate) struct Notes {
     /// The scales that the chain met on its way from its start.
     pub(super) scales: Vec<f64>,
     /// The log mass of the mode that it started in, if it looked for the best.
-    #[serde(default)]
     pub(super) mass: Option<f64>,
     /// The climbs that it has made since then.
-    #[serde(default)]
     pub(super) climbs: usize,
     pub(super) step: StepSize,
     /// Whether the chain has searched for a step in the present stage.

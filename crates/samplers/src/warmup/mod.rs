@@ -72,7 +72,6 @@ pub(crate) struct Warmup {
     /// The directions that the latest fit searched with success.
     searched: usize,
     /// The greatest log mass among the chains' starts, if they looked for the best.
-    #[serde(default)]
     best_mass: Option<f64>,
 }
 
