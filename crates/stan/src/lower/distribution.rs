@@ -246,7 +246,9 @@ fn algebra_cost(distribution: Distribution, arguments: &[Item]) -> usize {
         item.shape().rows_and_columns().0
     });
     let (size, products) = match arguments {
-        [Item::Uniform(Value::Int(size)), _] if name == "lkj_corr" => ((*size).max(0) as usize, 1),
+        [Item::Uniform(Value::Int(size)), _] if name.starts_with("lkj") => {
+            ((*size).max(0) as usize, 1)
+        }
         [first, _] if name == "lkj_corr" => (rows(first), 1),
         [.., last] if name.contains("wishart") => (rows(last), 3),
         [.., last] if name.starts_with("multi_") && !name.ends_with("cholesky") => (rows(last), 1),

@@ -28,7 +28,8 @@ const THREAD_COST: usize = 40_000;
 /// The most turns of one `while` loop, which tells an endless one sooner than the steps do.
 const MAX_TURNS: usize = 20_000_000;
 /// A `for` loop that has used this fraction of the steps is refused if it is set to use this multiple of them.
-const RUNAWAY_FACTOR: usize = 10;
+const RUNAWAY_FRACTION: usize = 10;
+const RUNAWAY_MULTIPLE: usize = 4;
 /// The most columns of a covariance or correlation parameter, which then has half a million free coordinates.
 const MAX_COVARIANCE_SIZE: usize = 1000;
 /// Each statement that must be interpreted at each evaluation makes preparation start again.
@@ -143,8 +144,8 @@ impl Evaluator<'_> {
     #[inline]
     pub(super) fn is_runaway(&self, began: usize, done: usize, turns: usize) -> bool {
         let (used, limit) = (self.budget.steps - began, self.settings.max_steps);
-        used > limit / RUNAWAY_FACTOR
-            && (used / done.max(1)).saturating_mul(turns) / RUNAWAY_FACTOR > limit
+        used > limit / RUNAWAY_FRACTION
+            && (used / done.max(1)).saturating_mul(turns) / RUNAWAY_MULTIPLE > limit
     }
 
     #[cold]
