@@ -25,6 +25,8 @@ const MAX_NUMBERS: usize = 1 << 24;
 const MAX_OPERATIONS: usize = 500_000_000;
 /// They are made for an error this much below the target, since the first error is rough.
 const MARGIN: f64 = 1.1;
+/// They are made afresh only if they miss the target by more than this factor.
+const NEAR_MISS: f64 = 1.25;
 
 /// A bias of this share of the error hardly changes how often that covers.
 const NEGLIGIBLE: f64 = 0.3;
@@ -164,14 +166,17 @@ impl<'a> Job<'a> {
             chains.iter().map(|it| it.split_at(cut)).unzip();
         let first = bridge(density, &early, &late, generator);
         let mut integral = judged(first, chains.len() * self.length);
-        let wanted = late.len() * (self.length - self.length / PARTS);
-        let wanted = wanted as f64 * libm::pow(MARGIN * integral.log.mcse / self.error, 2.0);
-        if self.problems.is_empty()
-            && integral.log.mcse > self.error
-            && self.allowance > integral.draws
+        let mut used = late.len() * (self.length - self.length / PARTS);
+        let (mut allowance, mut bearable) = (self.allowance, self.error);
+        while self.problems.is_empty() && integral.log.mcse > bearable && allowance > integral.draws
         {
-            let draws = (wanted as usize).clamp(integral.draws, self.allowance);
-            integral = extended(integral, density, chains, draws, self.error, generator)?;
+            let wanted = used as f64 * libm::pow(MARGIN * integral.log.mcse / self.error, 2.0);
+            used = (wanted as usize).clamp(integral.draws, allowance);
+            integral = extended(integral, density, chains, used, self.error, generator)?;
+            if !(integral.verdict.passed() && integral.verdict.notes.is_empty()) {
+                break;
+            }
+            (allowance, bearable) = (allowance - used, NEAR_MISS * self.error);
         }
         integral
             .verdict
