@@ -370,7 +370,7 @@ fn a_model_with_no_density_anywhere_says_why() {
 fn a_fatal_error_that_only_the_mle_reaches_ends_the_analysis() {
     let model = stan(
         "transformed data { real y = 1e6; } parameters { real mu; }
-         model { if (mu > 5e5) fatal_error(\"too far\"); mu ~ normal(0, 1); y ~ normal(mu, 1e3); }",
+         model { if (mu > 5e5) fatal_error(\"too far\"); mu ~ normal(0, 1); y ~ normal(mu, 1e6); }",
     );
     assert!(mode(&model).unwrap().is_found());
     let error = LargeSample::new(&model, None, false).unwrap_err();
