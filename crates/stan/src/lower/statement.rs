@@ -42,7 +42,12 @@ impl<'p> Evaluator<'p> {
                     (false, Some(otherwise)) => this.execute(otherwise),
                     (false, None) => Ok(Flow::NEXT),
                 };
-                return self.conditioned(condition, |this| this.branch(&truth, side));
+                let first = self.terms.len();
+                let flow = self.conditioned(condition, |this| this.branch(&truth, side));
+                if !truth.is_constant() {
+                    self.assign_failures(span, first);
+                }
+                return flow;
             }
             StatementKind::While { condition, body } => {
                 return self.while_loop(span, condition, body);

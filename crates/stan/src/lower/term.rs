@@ -207,6 +207,19 @@ impl<'p> Evaluator<'p> {
         }
     }
 
+    /// Gives the failures under the `if` at `span`, among the terms from `first` on, to the likelihood if an outcome
+    /// decides that condition.
+    pub(super) fn assign_failures(&mut self, span: Span, first: usize) {
+        if self.role_of_failure(span) == Role::Likelihood {
+            let guards = self
+                .terms
+                .iter_mut()
+                .skip(first)
+                .filter(|it| it.kind == TermKind::Guard);
+            guards.for_each(|guard| guard.role = Role::Likelihood);
+        }
+    }
+
     /// What messages call the statement at `span`.
     pub(super) fn label(&mut self, span: Span) -> Arc<str> {
         let source = &self.unit.source;

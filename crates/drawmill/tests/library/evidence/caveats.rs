@@ -90,6 +90,7 @@ fn what_the_outcome_rules_out_is_not_cut_from_the_prior() {
         "real<lower=0> d = abs(m - max(y)); simplex[5] p = softmax(m * y);",
         "real d = m > 9 ? log1m(max(y) / m) : 0;",
         "real d = log1m(max(y) / m) > 0;",
+        "if (m < max(y)) { vector[2] a; a[3] = 1; }",
         "if (m < max(y)) reject(\"too low\");",
     ] {
         let model = of_ceiling(transformed);

@@ -25,7 +25,7 @@ pub type Path = SmallVec<Span, 2>;
 #[derive(Default)]
 pub struct Roles {
     sites: FxHashMap<Path, Site>,
-    /// The `reject` statements and the calls whose failure an outcome may decide.
+    /// The `reject` and `if` statements and the calls whose failure an outcome may decide.
     observing_failures: FxHashSet<Span>,
     /// The data and transformed data that come from outcomes, each with those outcomes.
     pub observed: Vec<(Slot, Sources)>,

@@ -204,6 +204,7 @@ impl<'p> Analysis<'p> {
                 otherwise,
             } => {
                 let condition = self.evaluate(condition).as_condition();
+                self.note_failure(span, condition);
                 self.under(condition, |this| {
                     this.execute(then);
                     otherwise.iter().for_each(|it| this.execute(it));
