@@ -11,10 +11,11 @@ use crate::matrix::unrolled_product;
 
 /// Fewer operations on short columns than this are not a loop's, and cost little.
 const MIN_OPERATIONS: usize = 64;
-/// The longest column on which arithmetic is cheaper entry by entry: a 3 x 3 matrix.
-const SHORT: usize = 9;
+/// The lengths at which arithmetic is cheaper entry by entry. Longer vectors mostly meet functions,
+/// for which they would be joined again, but a 3 x 3 matrix meets products and factorisations.
+const SHORT: &[usize] = &[2, 3, 4, 9];
 /// The same for a function such as `exp`, of which a whole vector costs little more than one entry.
-const SHORT_FOR_FUNCTIONS: usize = 3;
+const SHORT_FOR_FUNCTIONS: &[usize] = &[2, 3];
 
 /// `outputs` with their short columns taken apart, or `None` if they have too few.
 pub(super) fn unroll(listing: &Listing<'_>, outputs: &[usize]) -> Option<Vec<Expr>> {
@@ -36,7 +37,7 @@ pub(super) fn unroll(listing: &Listing<'_>, outputs: &[usize]) -> Option<Vec<Exp
 /// Whether the line computes something from short columns. Views of them vanish when they are read.
 fn is_short(line: &Line<'_>) -> bool {
     let arguments = line.expr.arguments();
-    let limit = match line.expr.kind() {
+    let lengths = match line.expr.kind() {
         Some(Kind::Map(Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Neg | Op::Weight)) => SHORT,
         Some(Kind::Sum | Kind::Product | Kind::TransposedProduct | Kind::Operation(_)) => SHORT,
         Some(Kind::Require(_)) if arguments[1..].iter().all(|bound| bound.len() == 1) => SHORT,
@@ -47,7 +48,7 @@ fn is_short(line: &Line<'_>) -> bool {
         .iter()
         .map(Expr::len)
         .fold(line.expr.len(), usize::max);
-    (2..=limit).contains(&longest)
+    lengths.contains(&longest)
 }
 
 /// The operation of `expr` on `arguments`, in scalars.
