@@ -73,15 +73,21 @@ impl InputOptions {
 
     /// The data of `--data` alone.
     pub fn files(&self) -> Result<Data, Failure> {
-        let mut data = Data::new();
+        let mut data = self.empty();
         for path in &self.data {
             data.read(path)?;
         }
+        Ok(data)
+    }
+
+    /// No data yet, but the rule of `--missing`.
+    pub fn empty(&self) -> Data {
+        let mut data = Data::new();
         data.on_missing(match self.missing {
             Missing::Refuse => drawmill::Missing::Refuse,
             Missing::Drop => drawmill::Missing::Drop,
         });
-        Ok(data)
+        data
     }
 }
 

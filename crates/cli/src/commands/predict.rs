@@ -48,7 +48,8 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
         return Err(FileError::Exists(path.clone()).into());
     }
     let (subject, questions) = (arguments.subjects.one()?, &arguments.questions);
-    let (stan, new) = (subject.stan()?, read_new(&arguments.new)?);
+    let stan = subject.stan()?;
+    let new = read_new(&arguments.new, arguments.subjects.options.empty())?;
     let mut predicting = match arguments.prior {
         true => drawmill::predict_prior_stan(stan).seed(stan.seed()),
         false => drawmill::predict(subject.posterior()?),
@@ -77,17 +78,28 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
     Ok(Report::of(&summary, summary.verdict.passed(), json))
 }
 
-fn read_new(sources: &[PathBuf]) -> Result<Data, Failure> {
-    let mut data = Data::new();
+fn read_new(sources: &[PathBuf], mut data: Data) -> Result<Data, Failure> {
     for source in sources {
         let is_value = |text: &&str| text.contains('=') && !Path::new(text).exists();
-        match source.to_str().filter(is_value) {
-            Some(assignment) => data.assign(assignment).map_err(|mut error| {
-                error.place.source = error.place.source.replacen("--set", "--new", 1);
-                error
-            })?,
-            None => data.read(source)?,
+        let Some(assignment) = source.to_str().filter(is_value) else {
+            data.read(source)?;
+            continue;
         };
+        if let Err(mut error) = data.assign(assignment).map(drop) {
+            error.place.source = error.place.source.replacen("--set", "--new", 1);
+            match column_of_labels(assignment) {
+                Some(column) => data.read_bytes(error.place.source, column)?,
+                None => return Err(error.into()),
+            };
+        }
     }
     Ok(data)
+}
+
+/// `town=Oslo` or `town=[Oslo,Bergen]` as a table, whose text is coded like any other's.
+fn column_of_labels(assignment: &str) -> Option<String> {
+    let (name, labels) = assignment.split_once('=')?;
+    let cells = std::iter::once(name).chain(labels.split(','));
+    let line = |cell: &str| format!("\"{}\"\n", cell.trim_matches([' ', '[', ']', '"', '\'']));
+    (labels.contains(char::is_alphabetic)).then(|| cells.map(line).collect())
 }

@@ -58,3 +58,38 @@ fn draws_that_failed_their_verdict_make_the_prediction_untrustworthy() {
         .exits(3);
     assert_holds(&desk.run("predict run").exits(3).stdout, &["FAIL"]);
 }
+
+#[test]
+fn new_rows_may_have_typed_labels_and_blank_outcomes() {
+    let desk = Desk::new();
+    desk.write(
+        "towns.stan",
+        "data { int N, J; array[N] int<lower=1, upper=J> town; vector[N] x, y; }
+        parameters { vector[J] level; } model { y ~ normal(level[town] + x, 1); }",
+    );
+    desk.write("towns.csv", "town,x,y\nOslo,0,10\nBergen,0,20\n");
+    desk.write("blank.csv", "town,x,y\nOslo,1,NA\nBergen,2,\n");
+    desk.write("gap.csv", "town,x\nOslo,NA\nBergen,2\n");
+    desk.run("sample towns.stan --data towns.csv --seed 1 --output run")
+        .exits(0);
+    for (new, exact) in [
+        ("town=Oslo --new x=1", &[11.0][..]),
+        ("town=[Bergen,Oslo] --new x=[1,2]", &[21.0, 12.0]),
+        ("blank.csv", &[11.0, 22.0]),
+        ("gap.csv --missing drop", &[22.0]),
+    ] {
+        let answer = desk.json(&format!("predict run --new {new}"));
+        let entries = answer["entries"].as_array().unwrap();
+        assert_eq!(entries.len(), exact.len(), "{new}");
+        for (entry, &exact) in entries.iter().zip(exact) {
+            assert_within_error(&entry["mean"]["estimate"], &entry["mean"]["mcse"], exact);
+        }
+    }
+    desk.run("predict run --new town=Rome --new x=1")
+        .refuses(&["no label", "Oslo"]);
+    desk.run("predict run --new gap.csv")
+        .refuses(&["line 2", "--missing drop"]);
+    desk.write("spaced.txt", "town x y\nOslo 0 10\n");
+    desk.run("sample towns.stan --data spaced.txt")
+        .refuses(&["not spaces"]);
+}

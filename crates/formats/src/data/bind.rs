@@ -20,9 +20,15 @@ pub(super) fn bind(
         Some(_) => Place::new(super::rows::SOURCE).error(*error.fault),
         None => error,
     })?;
-    let headers = (data.tables.iter())
+    let mut headers = (data.tables.iter())
         .map(|table| Header::find(table, declarations))
         .collect::<Result<Vec<_>, _>>()?;
+    if original.is_some() {
+        // Outcomes that are yet to be seen often have a column all the same.
+        for (table, header) in data.tables.iter().zip(&mut headers) {
+            table.forget_blank_columns(header)?;
+        }
+    }
     let mut binding = Binding {
         data,
         declarations,
@@ -139,11 +145,19 @@ impl<'a> Binding<'a> {
     /// Dropping rows renumbers them, which is safe only if nothing outside the table counts them.
     fn check_alignment(&self, columns: &[Column]) -> Result<(), DataFault> {
         let is_here = |other: &Declaration| columns.iter().any(|c| c.declaration == other);
+        // New data need not give every variable.
+        let may_be_given = |other: &Declaration| {
+            self.original.is_none()
+                || self.data.tables.len() > 1
+                || self.bound.contains(&other.name)
+        };
         let sizes = columns
             .iter()
             .filter_map(|c| c.declaration.sizes.first()?.name());
         for size in sizes {
-            let counts_rows = |other: &&Declaration| other.implies(size) && !is_here(other);
+            let counts_rows = |other: &&Declaration| {
+                other.implies(size) && !is_here(other) && may_be_given(other)
+            };
             if let Some(other) = self.declarations.iter().find(counts_rows) {
                 let (size, other) = (size.to_owned(), other.name.clone());
                 return Err(DataFault::DropMisaligns { size, other });

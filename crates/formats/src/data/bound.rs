@@ -204,11 +204,17 @@ impl BoundData {
         }
         let unused = (self.offered.iter().flat_map(|(_, names)| names))
             .filter(|offered| !self.kinds.contains_key(*offered));
+        let is_run_together = |offered: &String| {
+            let words = offered.split([' ', '"']);
+            words.filter(|word| self.kinds.contains_key(*word)).count() > 1
+        };
+        let has_spaces = unused.clone().any(is_run_together);
         hint += &match (
             self.advice.get(name),
             nearest(name, unused.map(String::as_str)),
         ) {
             (Some(advice), _) => format!("; {advice}"),
+            _ if has_spaces => "; put commas or tabs between the cells, and not spaces".to_owned(),
             (_, Some(near)) => format!("; should `{}` be named `{name}`?", text::excerpt(near)),
             _ => match &self.offered[..] {
                 [] => "; give it with --data FILE or --set NAME=VALUE".to_owned(),

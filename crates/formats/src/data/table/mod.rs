@@ -97,6 +97,20 @@ impl Table {
         ))
     }
 
+    /// Takes their names from the columns of `header` that have rows, but a value in none.
+    pub fn forget_blank_columns(&self, header: &mut Header) -> Result<(), DataError> {
+        let mut records = Records::new(self.text()?, header.separator);
+        let mut blank: Option<Vec<usize>> = None;
+        while let Some(line) = records.advance().map_err(|error| self.unreadable(error))? {
+            if line > header.line {
+                let blank = blank.get_or_insert_with(|| (0..header.names.len()).collect());
+                blank.retain(|&field| records.record.get(field).is_none_or(cell::is_missing));
+            }
+        }
+        (blank.into_iter().flatten()).for_each(|field| header.names[field].clear());
+        Ok(())
+    }
+
     /// Fills `columns` from the rows below `header`.
     pub fn read(
         &self,
