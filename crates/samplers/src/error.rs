@@ -26,8 +26,8 @@ pub enum Error {
 
     /// The log density or its gradient is not finite at a start that the caller gave.
     #[error(
-        "chain {} cannot start at the given values: {cause}; give a start where the density is \
-         positive, or leave it out",
+        "chain {} cannot start at the given values; give a start where the density is positive, \
+         or leave it out. The cause: {cause}",
         chain + 1
     )]
     BadStart {
@@ -41,8 +41,8 @@ pub enum Error {
 
     /// No random point had a finite log density and gradient.
     #[error(
-        "chain {} found no start in {attempts} random attempts: {cause}; check the data and the \
-         parameters' bounds, or give a start",
+        "chain {} found no start in {attempts} random attempts; check the data and the parameters' \
+         bounds, or give a start. The cause at the first: {cause}",
         chain + 1
     )]
     NoStart {
