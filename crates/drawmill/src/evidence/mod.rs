@@ -161,6 +161,7 @@ impl Evidence {
         model.check_running()?;
         let mut evidence = Self::of(whole, prior, Outcomes::of(&likelihood));
         evidence.verdict.problems.extend(problems);
+        (evidence.verdict.problems).extend(caveats::judge_domains(model, &likelihood, seed)?);
         evidence.verdict.notes.extend(notes);
         Ok(evidence)
     }

@@ -7,6 +7,7 @@ use drawmill_diagnostics::{Draws, Estimate, Undefined};
 use serde::Serialize;
 
 use super::text::{in_words, shown};
+use crate::prior::width;
 use crate::{Draw, Error, Event, EventError, Posterior, sample_prior};
 
 /// The word between two regions.
@@ -133,16 +134,17 @@ impl Posterior {
     ///
     /// # Errors
     ///
-    /// As for [`odds_of`](Self::odds_of) and [`prior`](Self::prior). The regions may name parameters
-    /// and derived quantities, but no generated ones.
+    /// As for [`odds_of`](Self::odds_of) and [`prior`](Self::prior).
     pub fn test_regions(&self, regions: &str) -> Result<RegionTest, Error> {
         let (posterior, model) = (self.odds_of(regions)?, self.model()?);
-        let width: usize = model.layouts().map(|layout| layout.len()).sum();
-        let draws = (PRIOR_NUMBERS / width.max(1)).clamp(PRIOR_DRAWS.0, PRIOR_DRAWS.1);
-        let prior = sample_prior(model)
+        let draws = (PRIOR_NUMBERS / width(model).max(1)).clamp(PRIOR_DRAWS.0, PRIOR_DRAWS.1);
+        let mut prior = sample_prior(model)
             .draws(draws)
             .seed(self.seed().unwrap_or(0))
             .run()?;
+        if Regions::parse(regions, |text| Event::parse(text, prior.outline())).is_err() {
+            prior = prior.with_generated(model)?;
+        }
         let (after, before) = (posterior.estimate, prior.odds_of(regions)?.estimate);
         let estimate = after.estimate / before.estimate;
         let error = libm::hypot(after.mcse / after.estimate, before.mcse / before.estimate);

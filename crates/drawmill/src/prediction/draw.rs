@@ -74,7 +74,7 @@ impl Target {
             finding: format!(
                 "{failures} predictive draws failed, and hold NaN. The first: {cause}."
             ),
-            advice: "Vague priors or extreme predictors can put an argument out of range.".into(),
+            advice: "A missing bound, a vague prior or an extreme predictor can put an argument out of range.".into(),
         }));
         let table = DrawTable {
             variables: self.layouts().into_iter().map(variable).collect(),

@@ -64,18 +64,12 @@ impl PriorSampling {
         let seed = self.seed.unwrap_or_else(crate::random_seed);
         caveats::check_prior(&self.model)?;
         let prior = self.model.prior()?;
-        let mut posterior = empty_posterior(&prior);
-        let (dimension, width) = (prior.dimension(), prior.layouts().map(|it| it.len()).sum());
-        check_size(self.draws, CHAINS, dimension + width)?;
+        check_size(self.draws, CHAINS, prior.dimension() + width(&prior))?;
         let drawn = draw(&prior, self.draws, 1.0, &mut Purpose::Prior.generator(seed))?;
         let mut constrainer = prior.constrainer();
-        for positions in &drawn.chains {
-            let fill = |index: usize, draw: &mut [f64]| {
-                let position = &positions[index * dimension..][..dimension];
-                draw.copy_from_slice(constrainer.constrain(position));
-            };
-            (posterior.held_mut().chains).push(chain_of(self.draws, width, fill));
-        }
+        let mut posterior = tabulate(&prior, &drawn.chains, self.draws, |position, draw| {
+            draw.copy_from_slice(constrainer.constrain(position));
+        });
         let provenance = &mut posterior.provenance;
         provenance.seed = Some(seed);
         provenance.verdict = drawn.verdict().into();
@@ -95,6 +89,41 @@ impl Posterior {
         let sampling = sample_prior(self.model()?);
         sampling.seed(self.seed().unwrap_or(0)).run()
     }
+
+    /// These draws from the prior of `model`, with its generated quantities too.
+    pub(crate) fn with_generated(&self, model: &Model) -> Result<Self, Error> {
+        let (mut constrainer, mut generator) =
+            (model.constrainer(), self.generator(Purpose::Prediction));
+        // A failure leaves NaN.
+        let fill = |position: &[f64], draw: &mut [f64]| {
+            _ = constrainer.draw(position, &mut generator, draw)
+        };
+        let posterior = tabulate(model, self.positions()?, self.outline().draws(), fill);
+        model.check_running()?;
+        Ok(posterior)
+    }
+}
+
+/// The numbers in one draw of the variables of `model`.
+pub(crate) fn width(model: &Model) -> usize {
+    model.layouts().map(|layout| layout.len()).sum()
+}
+
+/// The variables of `model`, as `fill` gives them at each of the `draws` positions of the `chains`.
+fn tabulate(
+    model: &Model,
+    chains: &[Vec<f64>],
+    draws: usize,
+    mut fill: impl FnMut(&[f64], &mut [f64]),
+) -> Posterior {
+    let (mut posterior, dimension) = (empty_posterior(model), model.dimension());
+    for positions in chains {
+        let chain = chain_of(draws, width(model), |index, draw| {
+            fill(&positions[index * dimension..][..dimension], draw);
+        });
+        posterior.held_mut().chains.push(chain);
+    }
+    posterior
 }
 
 /// Draws from a prior, in the model's free coordinates.

@@ -145,6 +145,15 @@ impl Expr {
         }
     }
 
+    /// If this is a check that [`require`](Self::require) made: the value, its domain and its name.
+    pub fn requirement(&self) -> Option<(&Self, Domain, &str)> {
+        match (self.kind()?, self.arguments()) {
+            (Kind::Broadcast, [value]) => value.requirement(),
+            (Kind::Require(it), [value, ..]) => Some((value, it.domain, &it.what)),
+            _ => None,
+        }
+    }
+
     /// This expression, but NaN in each row where `value` fails the check that it comes from. A
     /// formula alone may drop that NaN, with a weight of zero or in a branch not taken.
     pub(crate) fn upholding(self, value: &Self) -> Self {

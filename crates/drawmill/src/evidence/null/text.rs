@@ -26,13 +26,8 @@ pub(super) fn parse(model: &Model, null: &str) -> Result<Vec<Hold>, Error> {
         let (name, text) = assignment
             .rsplit_once('=')
             .ok_or_else(|| refuse("must be NAME=VALUE, such as theta=0.5"))?;
-        let (index, places) = find(model, name.trim())?;
-        let numbers = text
-            .split(',')
-            .map(|it| it.trim_matches([' ', '[', ']']).parse().ok());
-        let numbers: Option<Vec<f64>> = numbers
-            .map(|it| it.filter(|it: &f64| it.is_finite()))
-            .collect();
+        let (index, places) = find(model, name.trim_end_matches('=').trim())?;
+        let numbers: Option<Vec<f64>> = text.split(',').map(number).collect();
         let numbers = numbers
             .ok_or_else(|| refuse("must give a finite number, or a list such as [0.5,0.5]"))?;
         if numbers.len() != 1 && numbers.len() != places.len() {
@@ -61,6 +56,13 @@ pub(super) fn parse(model: &Model, null: &str) -> Result<Vec<Hold>, Error> {
         Ok(Hold { places, values })
     };
     parameters.iter().zip(given).map(hold).collect()
+}
+
+/// An entry of a list: a finite number, which may be a fraction such as `1/3`.
+fn number(text: &str) -> Option<f64> {
+    let read = |part: &str| part.trim_matches([' ', '[', ']']).parse::<f64>().ok();
+    let (above, below) = text.split_once('/').unwrap_or((text, "1"));
+    Some(read(above)? / read(below)?).filter(|it| it.is_finite())
 }
 
 /// The parameter that `name` is or is an entry of, and its places with the last index fastest.

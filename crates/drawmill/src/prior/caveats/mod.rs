@@ -1,7 +1,9 @@
-//! Priors that may hold a part of the likelihood, which normalising them would cancel.
+//! Priors that cannot be normalised as they stand: they may hold a part of the likelihood, or reach
+//! past where it is defined.
 
 mod bounds;
 mod constants;
+mod domains;
 mod doubles;
 
 use drawmill_model::{Caveat, Model, ModelError};
@@ -9,6 +11,7 @@ use drawmill_model::{Caveat, Model, ModelError};
 use crate::Error;
 pub(crate) use bounds::check_bounds;
 pub(crate) use constants::judge_constant;
+pub(crate) use domains::judge_domains;
 
 /// Refuses a prior whose support or whose shape may come from the likelihood.
 pub(crate) fn check_prior(model: &Model) -> Result<(), Error> {

@@ -261,3 +261,37 @@ fn the_only_prior_of_a_parameter_may_have_data_among_its_arguments() {
         crate::assert_near(found.log_evidence, pooled(&Y, &[1.0; 5], 0.0));
     }
 }
+
+#[test]
+fn a_prior_that_reaches_past_the_domain_of_the_likelihood_is_not_passed() {
+    let with = |declaration: &str, statements: &str| {
+        evidence(&program(&format!(
+            "parameters {{ {declaration} s; }} model {{ {statements} }}"
+        )))
+    };
+    for (statements, what) in [
+        ("s ~ normal(0, 5); y ~ normal(0, s);", "the scale of normal"),
+        (
+            "target += -abs(s); for (n in 1:5) target += normal_lpdf(y[n] | 0, s);",
+            "the scale",
+        ),
+        ("s ~ normal(0.5, 0.5); 7 ~ binomial(10, s);", "from 0 to 1"),
+    ] {
+        let found = with("real", statements);
+        let finding = &found.verdict.problems.first().expect(statements).finding;
+        assert!(
+            finding.contains("not defined") && finding.contains(what),
+            "{finding}"
+        );
+    }
+    let bounded = with("real<lower=0>", "s ~ normal(0, 5); y ~ normal(0, s);");
+    for statements in [
+        "s ~ normal(0, 5); if (s < 0) reject(s); y ~ normal(0, s);",
+        "s ~ normal(0, 5) T[0, ]; y ~ normal(0, s);",
+    ] {
+        let found = with("real", statements);
+        assert!(found.is_trustworthy(), "{found}");
+        crate::assert_near(found.log_bayes_factor(&bounded), 0.0);
+    }
+    assert!(with("real", "s ~ gamma(2, 1); y ~ normal(0, s);").is_trustworthy());
+}

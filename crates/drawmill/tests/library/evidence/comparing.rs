@@ -105,3 +105,17 @@ fn regions_have_posterior_odds_and_under_a_proper_prior_a_bayes_factor() {
         "Odds(theta < 0.9) are too large to tell: its opposite held in no draw"
     );
 }
+
+#[test]
+fn a_region_may_be_of_a_generated_quantity() {
+    let model = stan(
+        "parameters { real<lower=0, upper=1> p; } model { 2 ~ binomial(2, p); }
+        generated quantities { real odds = p / (1 - p); }",
+        "{}",
+    );
+    let fit = drawmill::sample(&model).seed(1).run().unwrap();
+    // That is p > 2/3, under the uniform prior and under Beta(3, 1).
+    let test = fit.test_regions("odds > 2").unwrap();
+    crate::assert_near(test.prior_odds, 0.5);
+    crate::assert_near(test.bayes_factor, 19.0 / 4.0);
+}

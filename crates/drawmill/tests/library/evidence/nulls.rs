@@ -202,3 +202,17 @@ fn a_null_that_cannot_be_held_is_refused_with_the_reason() {
         assert!(message.contains(cause), "{null}: {message}");
     }
 }
+
+#[test]
+fn a_null_may_hold_fractions() {
+    let model = stan(
+        "data { array[4] int k; } parameters { simplex[3] p; } model { k ~ categorical(p); }",
+        r#"{"k": [1, 1, 2, 3]}"#,
+    );
+    for (null, exact) in [("p=1/3", 81f64), ("p == [1/2, 1/6, 1/3]", 72.0)] {
+        assert_right(
+            &drawmill::evidence_of_null(&model, null, 1).unwrap(),
+            -exact.ln(),
+        );
+    }
+}
