@@ -27,6 +27,7 @@ pub trait Operation: Send + Sync {
     }
 
     /// The output in scalar arithmetic, if that is faster than a call when the inputs are short.
+    /// Where [`evaluate`](Self::evaluate) fails, every entry must be NaN.
     fn unrolled(&self, _inputs: &[Expr]) -> Option<Expr> {
         None
     }

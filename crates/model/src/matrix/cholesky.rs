@@ -150,11 +150,7 @@ impl Operation for Cholesky {
             };
         }
         let fault = is_valid.select(0.0, f64::NAN);
-        let entry = |row, column| match row >= column {
-            true => &factor[row + column * size] + &fault,
-            false => Expr::default(),
-        };
-        Some(Matrix::from_fn(size, size, entry).entries)
+        Some(Expr::concat(factor.iter().map(|entry| entry + &fault)))
     }
 
     /// L⁻ᵀ Φ(Lᵀ G)ᵀ L⁻¹, where Φ takes the lower triangle and half the diagonal (Murray 2016).

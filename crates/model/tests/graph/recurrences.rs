@@ -165,6 +165,19 @@ fn small_factorisations_in_a_loop_keep_theirs_and_still_reject() {
 }
 
 #[test]
+fn a_failed_factorisation_shows_even_above_the_diagonal() {
+    let function = |x: &Expr| {
+        let turn = |datum: f64| {
+            let entry = |row, column| x.at(row + column) + datum * datum * f64::from(row == column);
+            Matrix::from_fn(2, 2, entry).cholesky().at(0, 1)
+        };
+        spread(3 * STEPS).into_iter().map(turn).sum::<Expr>()
+    };
+    assert_eq!(batched(&function, &[1.0, 0.5, 1.0]), [0.0; 4]);
+    assert!(batched(&function, &[-1.0, 0.5, 1.0])[0].is_nan());
+}
+
+#[test]
 fn a_column_of_hyperbolic_tangents_equals_its_entries() {
     let point = [
         0.0,
