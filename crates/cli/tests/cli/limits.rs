@@ -131,6 +131,13 @@ fn a_for_loop_is_refused_by_its_pace_unless_it_may_end_early() {
 }
 
 #[test]
+fn a_for_loop_whose_turns_get_shorter_is_not_judged_by_its_first() {
+    let inner = "for (j in 1:(45 %/% i)) { vector[10000000] v; x = cos(x); }";
+    let data = format!("real x = 0; for (i in 1:100000) {{ x = cos(x); {inner} }}");
+    sample(&format!("transformed data {{ {data} }} {PRIOR}")).exits(0);
+}
+
+#[test]
 fn recursion_that_multiplies_is_refused() {
     let function = "functions { int f(int n) { return n < 2 ? 0 : f(n - 1) + f(n - 2); } }";
     sample(&format!(

@@ -27,9 +27,11 @@ const PRODUCTS_PER_ENTRY: usize = 64;
 const THREAD_COST: usize = 40_000;
 /// The most turns of one `while` loop, which tells an endless one sooner than the steps do.
 const MAX_TURNS: usize = 20_000_000;
-/// A `for` loop that has used this fraction of the steps is refused if it is set to use this multiple of them.
-const RUNAWAY_FRACTION: usize = 10;
+/// A `for` loop's pace is measured over this fraction of the steps, and may not lead to this multiple of them.
+const RUNAWAY_FRACTION: usize = 20;
 const RUNAWAY_MULTIPLE: usize = 4;
+/// A pace tells nothing of later turns if it is under this percentage of the one before, as in a sieve.
+const STEADY_PERCENT: usize = 90;
 /// The most columns of a covariance or correlation parameter, which then has half a million free coordinates.
 const MAX_COVARIANCE_SIZE: usize = 1000;
 /// Each statement that must be interpreted at each evaluation makes preparation start again.
@@ -51,10 +53,17 @@ const SHALLOW_NESTING: usize = 200;
 /// Room for [`MAX_NESTING`] in an unoptimised build. Only the part that is used takes memory.
 const DEEP_STACK_BYTES: usize = 256 << 20;
 
+/// The steps of the run and the turns of a loop when its pace was last measured, and that pace.
+pub struct Pace {
+    steps: usize,
+    done: usize,
+    per_turn: Option<usize>,
+}
+
 /// What a run has used so far.
 #[derive(Clone, Default)]
 pub struct Budget {
-    pub steps: usize,
+    steps: usize,
     operations: usize,
     /// The entries that were declared since all variables were last counted.
     uncounted_entries: usize,
@@ -139,13 +148,27 @@ impl Evaluator<'_> {
         Err(Error::new(ErrorKind::Limit, message).help("check the sizes, and that each loop ends"))
     }
 
-    /// Whether a loop that `began` at that count of steps, and has `done` some of its `turns`, is bound for far
-    /// past the limit at its pace so far.
+    /// The pace of a loop that begins now.
+    pub(super) fn pace(&self) -> Pace {
+        Pace {
+            steps: self.budget.steps,
+            done: 0,
+            per_turn: None,
+        }
+    }
+
+    /// Whether a loop that has `done` some of its `turns` keeps a pace that leads far past the limit.
     #[inline]
-    pub(super) fn is_runaway(&self, began: usize, done: usize, turns: usize) -> bool {
-        let (used, limit) = (self.budget.steps - began, self.settings.max_steps);
-        used > limit / RUNAWAY_FRACTION
-            && (used / done.max(1)).saturating_mul(turns) / RUNAWAY_MULTIPLE > limit
+    pub(super) fn is_runaway(&self, pace: &mut Pace, done: usize, turns: usize) -> bool {
+        let (used, limit) = (self.budget.steps - pace.steps, self.settings.max_steps);
+        if used <= limit / RUNAWAY_FRACTION {
+            return false;
+        }
+        let per_turn = used / (done - pace.done).max(1);
+        (pace.steps, pace.done) = (self.budget.steps, done);
+        let before = pace.per_turn.replace(per_turn);
+        before.is_some_and(|before| 100 * per_turn >= STEADY_PERCENT * before)
+            && per_turn.saturating_mul(turns) / RUNAWAY_MULTIPLE > limit
     }
 
     #[cold]

@@ -156,9 +156,9 @@ impl<'p> Evaluator<'p> {
     }
 
     fn unroll(&mut self, this_loop: &Loop<'p>, longest: usize, is_ragged: bool) -> Result<Flow> {
-        let (began, span) = (self.budget.steps, this_loop.span);
+        let (mut pace, span) = (self.pace(), this_loop.span);
         let flow = self.repeat(longest, |this, step| {
-            if this.is_runaway(began, step, longest)
+            if this.is_runaway(&mut pace, step, longest)
                 && !this.plan(span).breaks
                 && !this.plan(span).returns
             {
