@@ -117,6 +117,7 @@ fn what_is_no_distribution_is_refused_with_the_reason() {
         ("target += (y[n] > 0) * normal_lpdf(y[n] | b, 1);", "cannot simulate"),
         ("if (n > 1) k[n] ~ inflated(b * k[n - 1]);", "reads others"),
         ("target += normal_lcdf(x[n] | b, 1);", "cannot simulate"),
+        ("target += normal_lpdf(y[n] | b, 1) - normal_lccdf(y[n] | b, 1);", "and not to 1"),
     ];
     for (body, expected) in cases {
         let message = run(body, ROWS, None).unwrap_err().to_string();

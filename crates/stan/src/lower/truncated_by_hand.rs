@@ -25,11 +25,14 @@ impl<'p> Spelling<'p> {
         let (family, density) = call_of(left, Form::LogDensity)?;
         let texts = |call: &Call| -> Vec<String> {
             let text = |it: &Expression| source.snippet(it.span).split_whitespace().collect();
-            call.arguments[1..].iter().map(text).collect()
+            call.arguments.iter().map(text).collect()
         };
         let bound = |tail: &'p Expression, form| {
             let (own, call) = call_of(tail, form)?;
-            (std::ptr::eq(own, family) && texts(call) == texts(density)).then(|| &call.arguments[0])
+            let [of_tail, of_density] = [call, density].map(texts);
+            // A density over its own tail is a hazard.
+            let is_bound = of_tail[0] != of_density[0] && of_tail[1..] == of_density[1..];
+            (std::ptr::eq(own, family) && is_bound).then(|| &call.arguments[0])
         };
         let (copies, mass) = match &right.kind {
             ExpressionKind::Binary(BinaryOperator::Multiply, factors) => match &factors[0].kind {
