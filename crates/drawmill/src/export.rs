@@ -12,7 +12,7 @@ use drawmill_model::{Model, Pointwise};
 use crate::columns::chain_of;
 use crate::loo::{LOG_LIK, log_lik_outline};
 use crate::outcomes::Outcomes;
-use crate::prediction::{outcomes, replicate_variable};
+use crate::prediction::{meanings, outcomes, replicate_variable};
 use crate::provenance::Purpose;
 use crate::stored::per_block;
 use crate::{Error, Posterior, SavedFit};
@@ -32,7 +32,8 @@ impl Posterior {
     }
 
     /// Writes a new Zarr store for ArviZ: the draws, the data, and at each draw the log likelihood
-    /// and a replicate of each observation. Returns a note on each of these that cannot be had.
+    /// and a replicate of each observation. Returns a note on each of these that cannot be had, and on
+    /// replicates that are no plain copy of the data.
     pub fn export_zarr(&self, path: impl AsRef<Path>) -> Result<Vec<String>, Error> {
         let (data, mut notes) = (self.saved_data()?, Vec::new());
         let model = or_note(self.model(), "log likelihoods or replicates", &mut notes)?;
@@ -46,6 +47,7 @@ impl Posterior {
                 }
             }
             if let Some(outcomes) = or_note(self.drawable(model), "replicates", &mut notes)? {
+                notes.extend(meanings(&outcomes));
                 notes.extend(self.add_replicates(&mut store, &outcomes, &data)?);
             }
             model.check_running()?;

@@ -130,6 +130,19 @@ fn a_store_has_the_replicates_of_predict_and_what_it_lacks_is_said() {
 }
 
 #[test]
+fn an_export_says_that_its_replicates_of_censored_data_are_not_censored() {
+    let desk = Desk::new();
+    desk.write(
+        "m.stan",
+        "data { vector[2] y; } parameters { real m; }
+         model { m ~ normal(0, 1); y[1] ~ normal(m, 1); target += normal_lccdf(y[2] | m, 1); }",
+    );
+    desk.json("sample m.stan --set y=[0,1] --seed 1 --output a");
+    let outcome = desk.run("export a --zarr z").exits(0);
+    assert_holds(&outcome.stderr, &["as if none were censored"]);
+}
+
+#[test]
 fn a_folder_of_cmdstan_files_is_summarised_without_its_warm_up() {
     let desk = Desk::new();
     let head = "# method = sample (Default)\n#   num_samples = 2\n#   num_warmup = 1\n\

@@ -239,7 +239,7 @@ pub(crate) fn outcomes(model: &Model) -> Result<Outcomes, Error> {
 }
 
 /// What the user must know to read the draws of these outcomes rightly.
-fn meanings(outcomes: &Outcomes) -> Vec<String> {
+pub(crate) fn meanings(outcomes: &Outcomes) -> Vec<String> {
     let (given, mut notes) = (&outcomes.observations[0].given, Vec::new());
     if !given.is_empty() {
         notes.push(format!(
