@@ -46,16 +46,21 @@ pub(crate) fn element_count(shape: &[usize]) -> Option<usize> {
 
 /// The name of an element, such as `x[2,1]`, from its position with the last index fastest.
 pub(crate) fn element_name(name: &str, shape: &[usize], mut position: usize) -> String {
-    if shape.is_empty() {
-        return name.to_owned();
-    }
     let mut indices = Vec::with_capacity(shape.len());
     for &size in shape.iter().rev() {
-        indices.push((position % size.max(1) + 1).to_string());
+        indices.push(position % size.max(1) + 1);
         position /= size.max(1);
     }
-    indices.reverse();
-    format!("{name}[{}]", indices.join(","))
+    indexed(name, indices.iter().rev())
+}
+
+/// `name[a,b]`, or just `name` if there are no `indices`.
+pub(crate) fn indexed(name: &str, indices: impl IntoIterator<Item: ToString>) -> String {
+    let indices: Vec<String> = indices.into_iter().map(|it| it.to_string()).collect();
+    match indices.is_empty() {
+        true => name.to_owned(),
+        false => format!("{name}[{}]", indices.join(",")),
+    }
 }
 
 impl From<f64> for Array {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use drawmill_diagnostics::text::choices;
 use drawmill_formats::{DrawTable, Variable};
+use drawmill_model::indexed;
 
 use super::scanner::Index;
 
@@ -22,8 +23,7 @@ pub(super) fn columns(
     let find = |name: &str| table.layout().find(|(_, variable)| variable.name == name);
     let Some((first, variable)) = find(name) else {
         // Another tool's file may hold single elements, which are scalars named like `m[2,1]`.
-        let texts: Vec<&str> = indices.iter().map(|index| index.text).collect();
-        let element = find(&format!("{name}[{}]", texts.join(",")));
+        let element = find(&indexed(name, indices.iter().map(|index| index.text)));
         let names = table
             .variables
             .iter()

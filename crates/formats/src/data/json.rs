@@ -10,7 +10,7 @@ use std::io::{self, BufReader, Read, Write};
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::{Content, DataError, DataFault, Place};
-use crate::array::element_count;
+use crate::array::{element_count, indexed};
 use crate::number::{self, push_number};
 use crate::output::Pieces;
 use crate::{Array, text};
@@ -71,12 +71,9 @@ impl JsonFile {
                 (at, DataFault::NotNumber { text, hint })
             }
         };
-        let indices: Vec<String> = at.iter().map(usize::to_string).collect();
-        let element = match indices.is_empty() {
-            true => name.to_owned(),
-            false => format!("{name}[{}]", indices.join(",")),
-        };
-        Err(Place::new(&self.name).element(&element).error(fault))
+        Err(Place::new(&self.name)
+            .element(&indexed(name, at))
+            .error(fault))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Recovers variables and their shapes from the names in a header.
 
+use crate::array::indexed;
 use crate::{Block, Variable};
 
 /// The variables whose columns bear `names`, such as `m.2.1` or `m[2,1]`.
@@ -37,10 +38,5 @@ fn split(name: &str) -> (&str, Vec<usize>) {
 }
 
 fn scalar(stem: &str, indices: &[usize]) -> Variable {
-    let indices: Vec<String> = indices.iter().map(usize::to_string).collect();
-    let name = match indices.is_empty() {
-        true => stem.to_owned(),
-        false => format!("{stem}[{}]", indices.join(",")),
-    };
-    Variable::new(name, [], Block::Unknown)
+    Variable::new(indexed(stem, indices), [], Block::Unknown)
 }
