@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{Halt, Layout, ModelError, Observe, Parameter, Pointwise};
-use crate::{Distribution, Expr, Generator};
+use crate::expr::Op;
+use crate::{Distribution, Expr, Generator, summands};
 
 /// All that makes a model. The builder and the Stan compiler both fill one in.
 #[derive(Default)]
@@ -107,6 +108,18 @@ pub struct Term {
     pub role: Role,
     /// What it is there for.
     pub kind: TermKind,
+}
+
+impl Term {
+    /// Whether it only chooses between zero and negative infinity, and so bounds the support as a guard does.
+    pub fn is_wall(&self) -> bool {
+        let is_plain = |it: &Expr| matches!(it.value(), Some(0.0 | f64::NEG_INFINITY));
+        let is_choice = |part: &Expr| match part.as_map() {
+            Some((Op::Select, [_, yes, no])) => is_plain(yes) && is_plain(no),
+            _ => false,
+        };
+        self.statement.is_none() && summands(&self.log_density).iter().all(is_choice)
+    }
 }
 
 /// What a term is there for.

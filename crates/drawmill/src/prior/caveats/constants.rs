@@ -27,7 +27,8 @@ pub(crate) fn judge_constant(model: &Model, log_mass: Estimate) -> Result<Verdic
     }
     let Split { prior, likelihood } = model.split()?;
     let constants = |caveat| {
-        let is_added = |&label: &&str| prior.iter().any(|term| &*term.label == label);
+        let is_added =
+            |&label: &&str| (prior.iter()).any(|term| &*term.label == label && !term.is_wall());
         labels(model, caveat).filter(is_added)
     };
     let is_hand_written = |term: &&Term| term.kind != TermKind::Guard && term.statement.is_none();

@@ -16,6 +16,7 @@ pub(super) fn check_doubles(model: &Model) -> Result<(), Error> {
     }
     let mut terms = model.prior_terms()?;
     terms.retain(|term| term.kind == TermKind::Density && !term.log_density.is_constant());
+    terms.retain(|term| !term.is_wall());
     let tally = Tally::new(model, &terms);
     let is_double = |(term, subject): &(&&Term, &Subject)| {
         suspects.contains(&*term.label)

@@ -249,6 +249,19 @@ fn an_observation_that_is_written_as_a_further_prior_is_refused_in_any_spelling(
 }
 
 #[test]
+fn negative_infinity_cuts_a_prior_and_is_neither_a_second_one_nor_a_constant() {
+    for wall in [
+        "if (a < 0) target += negative_infinity();",
+        "target += a < 0 ? negative_infinity() : 0;",
+    ] {
+        let priors = "a ~ normal(y[2], 1); b ~ normal(0, 1);";
+        let found = evidence(&of_pair(&format!("{priors} {wall} y ~ normal(0, 1);")));
+        crate::assert_near(found.log_evidence, pooled(&Y, &[1.0; 5], 0.0));
+        assert!(!found.to_string().contains("cancels"), "{found}");
+    }
+}
+
+#[test]
 fn the_only_prior_of_a_parameter_may_have_data_among_its_arguments() {
     for statements in [
         "lprior += normal_lpdf(a | y[1], 1) + normal_lpdf(b | a, y[2]);",
