@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use drawmill::formats::FileError;
+use drawmill::stan::Program;
 use drawmill::{Data, Event};
 
 use super::questions::Questions;
@@ -49,7 +50,11 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
     }
     let (subject, questions) = (arguments.subjects.one()?, &arguments.questions);
     let stan = subject.stan()?;
-    let new = read_new(&arguments.new, arguments.subjects.options.empty())?;
+    let new = read_new(
+        &arguments.new,
+        arguments.subjects.options.empty(),
+        stan.program(),
+    )?;
     let mut predicting = match arguments.prior {
         true => drawmill::predict_prior_stan(stan).seed(stan.seed()),
         false => drawmill::predict(subject.posterior()?),
@@ -78,7 +83,7 @@ pub fn run(arguments: &Arguments, json: bool) -> Result<Report, Failure> {
     Ok(Report::of(&summary, summary.verdict.passed(), json))
 }
 
-fn read_new(sources: &[PathBuf], mut data: Data) -> Result<Data, Failure> {
+fn read_new(sources: &[PathBuf], mut data: Data, program: &Program) -> Result<Data, Failure> {
     for source in sources {
         let is_value = |text: &&str| text.contains('=') && !Path::new(text).exists();
         let Some(assignment) = source.to_str().filter(is_value) else {
@@ -88,7 +93,11 @@ fn read_new(sources: &[PathBuf], mut data: Data) -> Result<Data, Failure> {
         if let Err(mut error) = data.assign(assignment).map(drop) {
             error.place.source = error.place.source.replacen("--set", "--new", 1);
             match column_of_labels(assignment) {
-                Some(column) => data.read_bytes(error.place.source, column)?,
+                // A table may have columns to spare, but a typed name that nothing uses is a slip.
+                Some((name, _)) if !program.declares_data(name) => {
+                    data.assign(&format!("{name}=0"))?
+                }
+                Some((_, column)) => data.read_bytes(error.place.source, column)?,
                 None => return Err(error.into()),
             };
         }
@@ -96,10 +105,11 @@ fn read_new(sources: &[PathBuf], mut data: Data) -> Result<Data, Failure> {
     Ok(data)
 }
 
-/// `town=Oslo` or `town=[Oslo,Bergen]` as a table, whose text is coded like any other's.
-fn column_of_labels(assignment: &str) -> Option<String> {
+/// `town=Oslo` or `town=[Oslo,Bergen]` as a name and a table, whose text is coded like any other's.
+fn column_of_labels(assignment: &str) -> Option<(&str, String)> {
     let (name, labels) = assignment.split_once('=')?;
     let cells = std::iter::once(name).chain(labels.split(','));
     let line = |cell: &str| format!("\"{}\"\n", cell.trim_matches([' ', '[', ']', '"', '\'']));
-    (labels.contains(char::is_alphabetic)).then(|| cells.map(line).collect())
+    let is_text = labels.contains(char::is_alphabetic) && !name.trim().is_empty();
+    is_text.then(|| (name.trim(), cells.map(line).collect()))
 }

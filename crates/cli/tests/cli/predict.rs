@@ -87,6 +87,8 @@ fn new_rows_may_have_typed_labels_and_blank_outcomes() {
     }
     desk.run("predict run --new town=Rome --new x=1")
         .refuses(&["no label", "Oslo"]);
+    desk.run("predict run --new towns=Oslo --new x=1")
+        .refuses(&["did you mean `town`?"]);
     desk.run("predict run --new gap.csv")
         .refuses(&["line 2", "--missing drop"]);
     desk.write("spaced.txt", "town x y\nOslo 0 10\n");
