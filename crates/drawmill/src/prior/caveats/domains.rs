@@ -1,7 +1,9 @@
 //! Priors that put mass where the likelihood is not defined, as on a negative scale.
 
+use std::sync::Arc;
+
 use drawmill_diagnostics::Problem;
-use drawmill_model::{Domain, Expr, Model, Term};
+use drawmill_model::{Domain, Expr, Model, Statement, Term, TermKind};
 
 use crate::Error;
 use crate::evidence::USUAL_ERROR;
@@ -22,10 +24,10 @@ pub(crate) fn judge_domains(
     seed: u64,
 ) -> Result<Option<Problem>, Error> {
     let (mut values, mut checks) = (Vec::<Expr>::new(), Vec::new());
-    for term in likelihood {
-        for argument in (term.statement.iter()).flat_map(|it| it.distribution.arguments()) {
+    for (statement, label) in statements(model, likelihood) {
+        for argument in statement.distribution.arguments() {
             if let Some((value, domain, what)) = argument.requirement() {
-                checks.push((value.len(), domain, what.to_owned(), &term.label));
+                checks.push((value.len(), domain, what.to_owned(), label.clone()));
                 values.push(value.clone());
             }
         }
@@ -59,6 +61,21 @@ pub(crate) fn judge_domains(
             "Declare bounds that keep it so, such as `<lower=0>` for a scale, or `reject` the rest.",
         )
     }))
+}
+
+/// The distributions of data with their labels. Those of mixtures and sums take more work to find.
+fn statements(model: &Model, likelihood: &[&Term]) -> Vec<(Statement, Arc<str>)> {
+    let is_composite = |term: &&Term| term.statement.is_none() && term.kind != TermKind::Guard;
+    if likelihood.iter().any(is_composite)
+        && let Ok(found) = model.observations()
+    {
+        return found
+            .into_iter()
+            .map(|it| (it.statement, it.label))
+            .collect();
+    }
+    let stated = |term: &&Term| Some((term.statement.clone()?, term.label.clone()));
+    likelihood.iter().filter_map(stated).collect()
 }
 
 /// Overflow and underflow do not count: the likelihood is all but zero there.

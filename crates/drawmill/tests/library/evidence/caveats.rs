@@ -288,6 +288,10 @@ fn a_prior_that_reaches_past_the_domain_of_the_likelihood_is_not_passed() {
             "target += -abs(s); for (n in 1:5) target += normal_lpdf(y[n] | 0, s);",
             "the scale",
         ),
+        (
+            "s ~ normal(0, 5); for (n in 1:5) target += log_mix(0.5, normal_lpdf(y[n] | 0, s), normal_lpdf(y[n] | 1, s));",
+            "the scale",
+        ),
         ("s ~ normal(0.5, 0.5); 7 ~ binomial(10, s);", "from 0 to 1"),
     ] {
         let found = with("real", statements);
