@@ -3,6 +3,7 @@
 import argparse
 import csv
 import json
+import re
 import statistics
 import subprocess
 import tempfile
@@ -73,7 +74,7 @@ def time_drawmill(drawmill: Path, program: Path, data: Path, output: Path, seed:
 
 
 def time_cmdstan(model: cmdstanpy.CmdStanModel, data: Data, output: Path, seed: int) -> Run:
-    fit = model.sample(
+    model.sample(
         data,
         chains=CHAINS,
         parallel_chains=THREADS,
@@ -82,7 +83,8 @@ def time_cmdstan(model: cmdstanpy.CmdStanModel, data: Data, output: Path, seed: 
         show_progress=False,
     )
     chains = sorted(output.glob("*.csv"))
-    return Run(chains, sum(chain["total"] for chain in fit.time) / THREADS)
+    totals = re.findall(r"(\S+) seconds \(Total\)", "".join(map(Path.read_text, chains)))
+    return Run(chains, sum(map(float, totals)) / THREADS)
 
 
 def time_numpyro(sampler: Callable[[Any], Data], output: Path, seed: int) -> Run:
@@ -147,7 +149,7 @@ def main() -> None:
     drawmill = parser.parse_args().drawmill.resolve()
     numpyro.enable_x64()
     cmdstanpy.utils.get_logger().disabled = True
-    print(f"{Path(cmdstanpy.cmdstan_path()).name}, NumPyro {numpyro.__version__}\n")
+    print(f"CmdStan {cmdstanpy.cmdstan_version()}, NumPyro {numpyro.__version__}\n")
     print("| Example | drawmill | CmdStan | NumPyro | CmdStan compiles in | NumPyro |")
     print("|---|--:|--:|--:|--:|--:|")
     for model, table in MODELS:

@@ -37,7 +37,8 @@ impl LooComparison {
     ///
     /// # Errors
     ///
-    /// There are fewer than two, or they are not of the same observations in the same order.
+    /// There are fewer than two, or they are not of the same observations in the same order, or only
+    /// some weight them.
     pub fn new<N: Into<String>>(models: impl IntoIterator<Item = (N, Loo)>) -> Result<Self, Error> {
         let named = models.into_iter().map(|(name, loo)| (name.into(), loo));
         let mut models: Vec<(String, Loo)> = named.collect();
@@ -51,6 +52,17 @@ impl LooComparison {
         models
             .iter()
             .try_for_each(|model| check_same(reference, model))?;
+        let with = |weighted| {
+            models
+                .iter()
+                .find(|(_, loo)| loo.is_weighted == Some(weighted))
+        };
+        if let Some(((weighted, _), (plain, _))) = with(true).zip(with(false)) {
+            return Err(Error::CannotLeaveOut(format!(
+                "`{weighted}` weights its observations and `{plain}` does not, so their sums are not on \
+                 one scale; give both the same weights"
+            )));
+        }
 
         models.sort_by(|(_, a), (_, b)| b.elpd.estimate.total_cmp(&a.elpd.estimate));
         let best = models[0].1.clone();

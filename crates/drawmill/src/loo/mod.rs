@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use drawmill_diagnostics::{Draws, Estimate, Undefined, leave_out, pareto_threshold};
 use drawmill_math::vector::axpy;
+use drawmill_model::Reading;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -51,6 +52,9 @@ pub struct Loo {
     pub pointwise: Vec<LooPoint>,
     #[serde(skip)]
     values: Option<Vec<f64>>,
+    /// Whether any likelihood is a power of a density, if the model shows it either way.
+    #[serde(skip)]
+    is_weighted: Option<bool>,
 }
 
 /// One observation that is left out.
@@ -112,6 +116,13 @@ impl Posterior {
         })?;
         Ok(Loo::new(self, source, tally))
     }
+}
+
+fn is_weighted(model: &Model) -> Option<bool> {
+    let observations = model.observations().ok()?;
+    let mut readings = observations.iter().map(|observation| observation.reading);
+    let weighted = readings.clone().any(|reading| reading == Reading::Weighted);
+    (weighted || readings.all(Reading::is_sample)).then_some(weighted)
 }
 
 impl Tally {
@@ -194,6 +205,7 @@ impl Loo {
             trustworthy: draws_passed && is_reliable,
             pointwise: points,
             values: source.values,
+            is_weighted: posterior.model().ok().and_then(is_weighted),
         }
     }
 

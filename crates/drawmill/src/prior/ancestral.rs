@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use drawmill_diagnostics::Problem;
 use drawmill_model::distributions::random;
 use drawmill_model::{Constraint, Executor, Expr, Generator, Model, Program, Statement};
 
@@ -41,6 +42,29 @@ pub(super) fn positions(
         kept.extend_from_slice(&recipe.position);
     }
     Some(kept)
+}
+
+/// The first parameter with draws among the `chains` that stand for values too large to hold.
+pub(super) fn overflow(model: &Model, chains: &[Vec<f64>]) -> Option<Problem> {
+    let mut start = 0;
+    let parameter = model.parts().parameters.iter().find(|parameter| {
+        let (own, width) = (start, model.dimension());
+        start += parameter.free.len();
+        (0..parameter.free.len()).any(|entry| {
+            let is_open = |(lower, upper): (f64, f64)| (upper - lower).is_infinite();
+            let mut draws = chains
+                .iter()
+                .flat_map(|it| it.iter().skip(own + entry).step_by(width));
+            bounds(parameter, entry).is_some_and(is_open) && draws.any(|&free| free == AT_BOUND)
+        })
+    })?;
+    Some(Problem::other(
+        format!(
+            "The prior of `{}` reaches past the largest number, so its draws are cut off there.",
+            parameter.layout.name
+        ),
+        "Give it a less vague prior.",
+    ))
 }
 
 /// How many attempts at a draw ended in each way.

@@ -5,7 +5,7 @@ pub(crate) mod caveats;
 mod integral;
 pub(crate) mod plan;
 
-use drawmill_diagnostics::{MIN_ESS, Verdict};
+use drawmill_diagnostics::{MIN_ESS, Problem, Verdict};
 use drawmill_model::{Generator, Model};
 use rand::RngExt;
 
@@ -132,6 +132,8 @@ pub(crate) struct Drawn {
     pub chains: Vec<Vec<f64>>,
     /// Whether they came from MCMC.
     pub is_sampled: bool,
+    /// That some are too large for a number to hold. They still fall on the right side of any other.
+    overflow: Option<Problem>,
 }
 
 impl Drawn {
@@ -142,6 +144,7 @@ impl Drawn {
         };
         Verdict {
             evidence: evidence.into(),
+            problems: self.overflow.iter().cloned().collect(),
             ..Verdict::default()
         }
     }
@@ -162,7 +165,12 @@ pub(crate) fn draw(
     });
     let is_sampled = independent.is_none();
     let chains = independent.map_or_else(|| thinned(model, draws, spacing, generator), Ok)?;
-    Ok(Drawn { chains, is_sampled })
+    let overflow = ancestral::overflow(model, &chains);
+    Ok(Drawn {
+        chains,
+        is_sampled,
+        overflow,
+    })
 }
 
 fn thinned(

@@ -194,3 +194,18 @@ fn one_observation_cannot_be_left_out() {
     let error = fit(&mean_model(&[9.0], 2.0)).loo().unwrap_err().to_string();
     assert!(error.contains("only one observation"), "{error}");
 }
+
+#[test]
+fn a_weighted_model_is_ranked_only_beside_weighted_ones() {
+    let loo = |likelihood: &str| {
+        let model = format!("model {{ mu ~ normal(8, 3); {likelihood}; }}");
+        stan_loo(&model, &values(30)).unwrap()
+    };
+    let plain = loo("y ~ normal(mu, 2)");
+    let [narrow, wide] =
+        [2, 9].map(|sd| loo(&format!("target += 0.5 * normal_lpdf(y | mu, {sd})")));
+    let error = LooComparison::new([("plain", plain), ("half", narrow.clone())]).unwrap_err();
+    assert!(error.to_string().contains("`half` weights"), "{error}");
+    let ranking = LooComparison::new([("wide", wide), ("narrow", narrow)]).unwrap();
+    assert_eq!(ranking.models[0].name, "narrow");
+}

@@ -76,3 +76,15 @@ fn the_prior_of_a_fit_leaves_out_its_data() {
     assert_near(prior.draws("twice").unwrap().sd(), 6.0);
     assert_eq!(prior.table(), fit.prior().unwrap().table());
 }
+
+#[test]
+fn draws_that_overflow_fail_the_verdict_and_those_that_round_to_a_bound_do_not() {
+    let vague = draw(
+        "real m; real<lower=0> v;",
+        "m ~ std_normal(); v ~ inv_gamma(0.001, 0.001);",
+    )
+    .unwrap();
+    assert!(vague.verdict().problems[0].finding.contains("`v`"));
+    let edged = draw("real<lower=0, upper=1> p;", "p ~ beta(0.01, 0.01);").unwrap();
+    assert!(edged.verdict().passed());
+}
