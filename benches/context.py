@@ -101,8 +101,10 @@ def time_numpyro(sampler: Callable[[Any], Data], output: Path, seed: int) -> Run
             if not name.startswith("_")
             for place in np.ndindex(values.shape[1:])
         }
+        # This column marks a file as Stan's, and is not scored.
+        rows = [(0, *row) for row in zip(*columns.values(), strict=True)]
         with path.open("w", newline="") as file:
-            csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
+            csv.writer(file).writerows([("lp__", *columns), *rows])
     return Run(chains, seconds)
 
 
