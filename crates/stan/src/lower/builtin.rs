@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Evaluator;
 use super::item::{Item, known, no_lane_form};
-use super::limits::{CALL_COST, product_cost};
+use super::limits::{CALL_COST, FUNCTION_COST, product_cost};
 use super::operators::{check_ints, dot};
 use super::selection::{Subscript, SubscriptKind};
 use super::summaries::is_reduction;
@@ -333,6 +333,9 @@ impl<'p> Evaluator<'p> {
 fn cost(builtin: &Builtin, arguments: &[Value], ty: &Type) -> usize {
     let reads_all = ty.is_scalar() && !SIZE_QUERIES.contains(&builtin.name);
     let own = |argument: &Value| match argument.shape().rows_and_columns() {
+        _ if matches!(builtin.kind, Kind::Elementwise(_)) && argument.is_known() => {
+            argument.len() * FUNCTION_COST
+        }
         (rows, columns) if rows.min(columns) > 1 && builtin.is_cubic() => {
             product_cost(rows, columns, rows.min(columns))
         }

@@ -18,6 +18,8 @@ pub const MAX_STEPS_AT_A_POINT: usize = 15_000_000 / crate::LIMIT_DIVISOR;
 const ENTRIES_PER_STEP: usize = 16;
 /// What it takes to call a function at all, in entries of arithmetic.
 pub const CALL_COST: usize = 64;
+/// What a function such as `exp` or `lgamma` takes for one entry, in entries of arithmetic.
+pub const FUNCTION_COST: usize = 8;
 /// Calls this deep come from recursion. They count for more, so that one that multiplies is soon refused.
 const DEEP_CALLS: usize = 16;
 const DEEP_CALL_COST: usize = 800;
