@@ -151,7 +151,8 @@ def main() -> None:
     drawmill = parser.parse_args().drawmill.resolve()
     numpyro.enable_x64()
     cmdstanpy.utils.get_logger().disabled = True
-    print(f"CmdStan {cmdstanpy.cmdstan_version()}, NumPyro {numpyro.__version__}\n")
+    version = ".".join(map(str, cmdstanpy.cmdstan_version() or ()))
+    print(f"CmdStan {version}, NumPyro {numpyro.__version__}\n")
     print("| Example | drawmill | CmdStan | NumPyro | CmdStan compiles in | NumPyro |")
     print("|---|--:|--:|--:|--:|--:|")
     for model, table in MODELS:
