@@ -94,10 +94,13 @@ impl Session<'_> {
         let Self { launch, books, .. } = self;
         while launch.run.drawn() < books.stopping.total {
             books.keep(launch)?;
+            books.clock.charge(|seconds| &mut seconds.sampling);
             let count = (books.stopping.total - launch.run.drawn()).min(books.make_room(launch)?);
+            books.clock.charge(|seconds| &mut seconds.finish);
             let draws = launch.run.draw(count, observer)?;
             books.clock.charge(|seconds| &mut seconds.sampling);
             books.recorder.append(draws.chains);
+            books.clock.charge(|seconds| &mut seconds.finish);
             if draws.outcome == Outcome::Cancelled && !launch.run.is_paused() {
                 return Ok(Outcome::Cancelled);
             }
