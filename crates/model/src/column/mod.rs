@@ -1,9 +1,11 @@
 //! Functions of a whole column.
 
 mod order;
+mod recurrence;
 mod scan;
 
 pub(crate) use order::Peaks;
+pub(crate) use recurrence::{as_recurrence, recurrence};
 pub(crate) use scan::running_sums;
 
 use crate::{Expr, Matrix};

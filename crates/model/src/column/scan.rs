@@ -17,7 +17,7 @@ pub(crate) fn running_sums(values: &Expr, lengths: &[usize], backwards: bool) ->
     .of(values)
 }
 
-struct Scan {
+pub(super) struct Scan {
     lengths: Arc<[usize]>,
     backwards: bool,
 }
@@ -25,6 +25,15 @@ struct Scan {
 impl Scan {
     fn of(self, values: &Expr) -> Expr {
         Expr::apply(self, std::slice::from_ref(values), values.len())
+    }
+
+    /// Its slopes as a forward recurrence over `len` entries, if it is one.
+    pub fn slopes(&self, len: usize) -> Option<Expr> {
+        let segment = |&len: &usize| (0..len).map(|row| f64::from(row > 0));
+        (!self.backwards).then(|| match *self.lengths {
+            [whole] if whole == len => 1.0.into(),
+            _ => (self.lengths.iter().cycle().flat_map(segment).take(len)).collect(),
+        })
     }
 }
 

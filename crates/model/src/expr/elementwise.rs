@@ -69,7 +69,7 @@ impl Expr {
     }
 
     /// The one value that a longer column is known to repeat.
-    pub(super) fn repeated(&self) -> Option<Self> {
+    pub(crate) fn repeated(&self) -> Option<Self> {
         match self.kind()? {
             Kind::Broadcast => Some(self.arguments()[0].clone()),
             Kind::Constant(values) => {

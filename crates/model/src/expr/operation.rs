@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Expr, Kind};
 
 /// A function from columns to one column, with its derivative.
-pub trait Operation: Send + Sync {
+pub trait Operation: Any + Send + Sync {
     /// What messages call it.
     fn name(&self) -> &str;
 
