@@ -5,7 +5,7 @@ mod recurrence;
 mod scan;
 
 pub(crate) use order::Peaks;
-pub(crate) use recurrence::{as_recurrence, recurrence};
+pub(crate) use recurrence::{as_recurrence, recurrence, recurrences};
 pub(crate) use scan::running_sums;
 
 use crate::{Expr, Matrix};

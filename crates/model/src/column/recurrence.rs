@@ -14,17 +14,13 @@ const STRIDE: usize = 4;
 /// `x[t] = slopes[t] * x[t - 1] + inputs[t]`, or the same from `x[t + 1]` if `backwards`. The entry
 /// that comes first is its input, and its slope is ignored. One slope stands for all.
 pub(crate) fn recurrence(slopes: &Expr, inputs: &Expr, backwards: bool) -> Expr {
-    let len = inputs.len();
-    let links = match slopes.len() {
-        _ if len <= 1 => return inputs.clone(),
-        1 => slopes.clone(),
-        _ => (slopes.broadcast(len)).slice(usize::from(!backwards)..len - usize::from(backwards)),
-    };
-    let operation = Recurrence {
-        backwards,
-        of_adjoints: false,
-    };
-    operation.of(&links, inputs)
+    Recurrence::new(backwards).of_rows(slopes, inputs, &1.0.into())
+}
+
+/// Forward [`recurrence`]s end to end. One starts wherever the constant `continues` is zero, as the
+/// slope must be too, and not even a NaN passes into it.
+pub(crate) fn recurrences(slopes: &Expr, inputs: &Expr, continues: &Expr) -> Expr {
+    Recurrence::new(false).of_rows(slopes, inputs, continues)
 }
 
 /// The slopes and the inputs of a forward [`recurrence`], which a cumulative sum also is.
@@ -33,17 +29,20 @@ pub(crate) fn as_recurrence(expr: &Expr) -> Option<(Expr, Expr)> {
         return None;
     };
     let operation: &dyn Any = &**operation;
-    let slopes = match expr.arguments() {
-        [_] => operation.downcast_ref::<Scan>()?.slopes(expr.len())?,
-        _ if operation.downcast_ref::<Recurrence>()?.backwards => return None,
-        [link, _] if link.len() == 1 => link.clone(),
-        arguments => Expr::concat([0.0.into(), arguments[0].clone()]),
-    };
-    Some((slopes, expr.arguments().last()?.clone()))
+    match expr.arguments() {
+        [inputs] => Some((
+            operation.downcast_ref::<Scan>()?.slopes(expr.len())?,
+            inputs.clone(),
+        )),
+        _ if operation.downcast_ref::<Recurrence>()?.backwards => None,
+        [link, inputs, _] if link.len() == 1 => Some((link.clone(), inputs.clone())),
+        [links, inputs, _] => Some((Expr::concat([0.0.into(), links.clone()]), inputs.clone())),
+        _ => None,
+    }
 }
 
-/// Takes the links, which are the slopes between neighbours, and the inputs. So its transpose is
-/// itself the other way.
+/// Takes the links, which are the slopes between neighbours, then the inputs, and whether each pair
+/// of neighbours is joined at all. So its transpose is itself the other way.
 #[derive(Clone, Copy)]
 struct Recurrence {
     backwards: bool,
@@ -52,15 +51,34 @@ struct Recurrence {
 }
 
 impl Recurrence {
-    fn of(self, links: &Expr, inputs: &Expr) -> Expr {
-        let links = links.repeated().unwrap_or_else(|| links.clone());
-        Expr::apply(self, &[links, inputs.clone()], inputs.len())
+    fn new(backwards: bool) -> Self {
+        Self {
+            backwards,
+            of_adjoints: false,
+        }
+    }
+
+    fn of_rows(self, slopes: &Expr, inputs: &Expr, continues: &Expr) -> Expr {
+        let len = inputs.len();
+        if len <= 1 {
+            return inputs.clone();
+        }
+        let [links, joined] = [slopes, continues].map(|rows| {
+            let first = usize::from(!self.backwards);
+            let links = rows.broadcast(len).slice(first..first + len - 1);
+            links.repeated().unwrap_or(links)
+        });
+        Expr::apply(self, &[links, inputs.clone(), joined], len)
     }
 }
 
 impl Operation for Recurrence {
     fn name(&self) -> &str {
         "recurrence"
+    }
+
+    fn cost_of_entry(&self) -> Option<usize> {
+        Some(2)
     }
 
     fn key(&self) -> Option<[usize; 4]> {
@@ -77,6 +95,7 @@ impl Operation for Recurrence {
             operation: *self,
             links: inputs[0],
             inputs: inputs[1],
+            joined: inputs[2],
             states: output,
         });
         Ok(())
@@ -88,15 +107,19 @@ impl Operation for Recurrence {
             of_adjoints: true,
         };
         let (links, len) = (&inputs[0], output.len());
-        let in_inputs = transpose.of(links, adjoint);
+        let in_inputs = Expr::apply(
+            transpose,
+            &[links.clone(), adjoint.clone(), inputs[2].clone()],
+            len,
+        );
         let (from, to) = match self.backwards {
             true => (1..len, 0..len - 1),
             false => (0..len - 1, 1..len),
         };
         let in_links = in_inputs.slice(to).weight(output.slice(from));
         match links.len() {
-            1 => vec![in_links.sum(), in_inputs],
-            _ => vec![in_links, in_inputs],
+            1 => vec![in_links.sum(), in_inputs, Expr::default()],
+            _ => vec![in_links, in_inputs, Expr::default()],
         }
     }
 }
@@ -105,6 +128,7 @@ struct Run<'a> {
     operation: Recurrence,
     links: &'a [f64],
     inputs: &'a [f64],
+    joined: &'a [f64],
     states: &'a mut [f64],
 }
 
@@ -173,7 +197,8 @@ impl Run<'_> {
             (state, done) = (start, 0);
         }
         for at in (done..steps).map(|done| place(done, 1, steps)) {
-            state = match self.operation.of_adjoints && state == 0.0 {
+            let is_start = self.joined[at.min(self.joined.len() - 1)] == 0.0;
+            state = match is_start || (self.operation.of_adjoints && state == 0.0) {
                 true => inputs[at],
                 false => link(at).mul_add(state, inputs[at]),
             };

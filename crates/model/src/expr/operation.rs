@@ -26,6 +26,11 @@ pub trait Operation: Any + Send + Sync {
         None
     }
 
+    /// Roughly how many scalar operations an entry of the output takes, if that is known.
+    fn cost_of_entry(&self) -> Option<usize> {
+        None
+    }
+
     /// The output in scalar arithmetic, if that is faster than a call when the inputs are short.
     /// Where [`evaluate`](Self::evaluate) fails, every entry must be NaN.
     fn unrolled(&self, _inputs: &[Expr]) -> Option<Expr> {

@@ -26,13 +26,15 @@ pub(crate) struct Rewrite<'a> {
     listing: &'a Listing<'a>,
     /// `None` where a line is as it was.
     changed: Vec<Option<Expr>>,
+    pushed: usize,
 }
 
 impl<'a> Rewrite<'a> {
     pub fn new(listing: &'a Listing<'a>) -> Self {
         Self {
             listing,
-            changed: Vec::with_capacity(listing.lines.len()),
+            changed: vec![None; listing.lines.len()],
+            pushed: 0,
         }
     }
 
@@ -49,10 +51,16 @@ impl<'a> Rewrite<'a> {
         changed.then(|| outputs.iter().map(|&line| self.get(line).clone()).collect())
     }
 
-    /// Decides the next line: it is `replacement`, or else its old operation on its new arguments.
+    /// Decides the next line.
     pub fn push(&mut self, replacement: Option<Expr>) {
-        let line = &self.listing.lines[self.changed.len()];
-        let new = replacement.or_else(|| {
+        self.decide(self.pushed, replacement);
+        self.pushed += 1;
+    }
+
+    /// Makes a line `replacement`, or else its old operation on its new arguments.
+    pub fn decide(&mut self, index: usize, replacement: Option<Expr>) {
+        let line = &self.listing.lines[index];
+        self.changed[index] = replacement.or_else(|| {
             line.argument_lines()
                 .any(|argument| self.changed[argument].is_some())
                 .then(|| {
@@ -63,7 +71,6 @@ impl<'a> Rewrite<'a> {
                     line.expr.with_arguments(&arguments)
                 })
         });
-        self.changed.push(new);
     }
 }
 

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::classes::{classify, components, is_scalar_operation};
+use super::classes::{classify, components, count_uses, is_scalar_operation};
 use crate::expr::{Expr, Kind, Op};
 use crate::graph::{Line, Listing};
 
@@ -30,14 +30,7 @@ pub(super) fn batch(listing: &Listing<'_>, outputs: &[usize]) -> Option<Vec<Expr
     {
         return None;
     }
-    let mut uses = vec![0; lines.len()];
-    for line in lines
-        .iter()
-        .flat_map(Line::argument_lines)
-        .chain(outputs.iter().copied())
-    {
-        uses[line] += 1;
-    }
+    let uses = count_uses(lines, outputs);
     let (sums, in_sum) = long_sums(lines, &uses);
     let class = classify(lines, &uses, &in_sum);
     let mut batcher = Batcher {
@@ -65,7 +58,10 @@ pub(super) fn batch(listing: &Listing<'_>, outputs: &[usize]) -> Option<Vec<Expr
 type Summands = [Vec<usize>; 2];
 
 /// The long chains of additions by their last lines, and whether each line is an addition in one.
-fn long_sums(lines: &[Line<'_>], uses: &[u32]) -> (FxHashMap<usize, Summands>, Vec<bool>) {
+pub(super) fn long_sums(
+    lines: &[Line<'_>],
+    uses: &[u32],
+) -> (FxHashMap<usize, Summands>, Vec<bool>) {
     let addition = |line: usize| match lines[line].expr.kind() {
         Some(Kind::Map(op @ (Op::Add | Op::Sub))) if lines[line].expr.len() == 1 => Some(*op),
         _ => None,

@@ -2,10 +2,12 @@
 
 mod affine;
 mod batch;
+mod chains;
 mod classes;
 mod least_squares;
 mod partition;
 mod repeated_rows;
+mod roll;
 mod unroll;
 
 use crate::Expr;
@@ -21,8 +23,9 @@ type Pass = fn(&Listing<'_>, &[usize]) -> Option<Vec<Expr>>;
 ///
 /// [`Model::new`](crate::Model::new) applies this to the log density before differentiating it.
 pub fn optimize(expr: &Expr) -> Expr {
-    let passes: [Pass; 4] = [
+    let passes: [Pass; 5] = [
         unroll::unroll,
+        roll::roll,
         batch::batch,
         least_squares::fold,
         repeated_rows::fold,
@@ -36,6 +39,16 @@ pub fn value_and_gradient(output: &Expr, variables: &[Expr]) -> Vec<Expr> {
     let slopes = crate::gradient(&value, variables);
     // The reverse sweep of a recurrence has work of its own that is off the chain.
     apply(&[batch::batch], [vec![value], slopes].concat())
+}
+
+/// `roots` with each unrolled linear chain as one [recurrence](crate::column::recurrence), and the
+/// rest of its loop as columns. They are as they were if there is no such chain.
+pub(crate) fn roll_recurrences(roots: &[Expr]) -> Vec<Expr> {
+    let rolled = apply(&[roll::roll], roots.to_vec());
+    match rolled.iter().zip(roots).all(|(new, old)| new.is_same(old)) {
+        true => rolled,
+        false => apply(&[batch::batch], rolled),
+    }
 }
 
 fn apply(passes: &[Pass], mut outputs: Vec<Expr>) -> Vec<Expr> {

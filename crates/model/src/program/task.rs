@@ -63,7 +63,8 @@ impl Task<'_> {
         match self.action {
             Action::Absorbed | Action::Input | Action::Constant(_) | Action::Slice(_) => 0,
             Action::Product(matrix) | Action::TransposedProduct(matrix) => matrix.len(),
-            Action::Operation(_) | Action::Map(Op::Special(_)) => SPECIAL * self.len,
+            Action::Operation(operation) => operation.cost_of_entry().unwrap_or(SPECIAL) * self.len,
+            Action::Map(Op::Special(_)) => SPECIAL * self.len,
             Action::Map(
                 Op::Exp
                 | Op::ExpM1

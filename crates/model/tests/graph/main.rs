@@ -3,6 +3,7 @@
 mod algebra;
 mod cases;
 mod folding;
+mod linear_chains;
 mod messages;
 mod parts;
 mod random;
