@@ -14,13 +14,22 @@ const STRIDE: usize = 4;
 /// `x[t] = slopes[t] * x[t - 1] + inputs[t]`, or the same from `x[t + 1]` if `backwards`. The entry
 /// that comes first is its input, and its slope is ignored. One slope stands for all.
 pub(crate) fn recurrence(slopes: &Expr, inputs: &Expr, backwards: bool) -> Expr {
-    Recurrence::new(backwards).of_rows(slopes, inputs, &1.0.into())
+    let (len, first) = (inputs.len(), usize::from(!backwards));
+    if len <= 1 {
+        return inputs.clone();
+    }
+    let links = slopes.broadcast(len).slice(first..first + len - 1);
+    let operation = Recurrence {
+        backwards,
+        ..Recurrence::default()
+    };
+    operation.of(&links, inputs, &1.0.into())
 }
 
-/// Forward [`recurrence`]s end to end. One starts wherever the constant `continues` is zero, as the
-/// slope must be too, and not even a NaN passes into it.
-pub(crate) fn recurrences(slopes: &Expr, inputs: &Expr, continues: &Expr) -> Expr {
-    Recurrence::new(false).of_rows(slopes, inputs, continues)
+/// Forward [`recurrence`]s end to end, from the `links` between neighbours, which are the slopes
+/// after the first. Where the constant `joined` is zero the link must be too, and no NaN passes.
+pub(crate) fn recurrences(links: &Expr, inputs: &Expr, joined: &Expr) -> Expr {
+    Recurrence::default().of(links, inputs, joined)
 }
 
 /// The slopes and the inputs of a forward [`recurrence`], which a cumulative sum also is.
@@ -43,7 +52,7 @@ pub(crate) fn as_recurrence(expr: &Expr) -> Option<(Expr, Expr)> {
 
 /// Takes the links, which are the slopes between neighbours, then the inputs, and whether each pair
 /// of neighbours is joined at all. So its transpose is itself the other way.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Recurrence {
     backwards: bool,
     /// Whether a state of zero passes on zero whatever the link, as in [`Expr::weight`].
@@ -51,24 +60,9 @@ struct Recurrence {
 }
 
 impl Recurrence {
-    fn new(backwards: bool) -> Self {
-        Self {
-            backwards,
-            of_adjoints: false,
-        }
-    }
-
-    fn of_rows(self, slopes: &Expr, inputs: &Expr, continues: &Expr) -> Expr {
-        let len = inputs.len();
-        if len <= 1 {
-            return inputs.clone();
-        }
-        let [links, joined] = [slopes, continues].map(|rows| {
-            let first = usize::from(!self.backwards);
-            let links = rows.broadcast(len).slice(first..first + len - 1);
-            links.repeated().unwrap_or(links)
-        });
-        Expr::apply(self, &[links, inputs.clone(), joined], len)
+    fn of(self, links: &Expr, inputs: &Expr, joined: &Expr) -> Expr {
+        let [links, joined] = [links, joined].map(|it| it.repeated().unwrap_or_else(|| it.clone()));
+        Expr::apply(self, &[links, inputs.clone(), joined], inputs.len())
     }
 }
 
@@ -107,11 +101,7 @@ impl Operation for Recurrence {
             of_adjoints: true,
         };
         let (links, len) = (&inputs[0], output.len());
-        let in_inputs = Expr::apply(
-            transpose,
-            &[links.clone(), adjoint.clone(), inputs[2].clone()],
-            len,
-        );
+        let in_inputs = transpose.of(links, adjoint, &inputs[2]);
         let (from, to) = match self.backwards {
             true => (1..len, 0..len - 1),
             false => (0..len - 1, 1..len),

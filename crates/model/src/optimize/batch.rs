@@ -6,37 +6,40 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::classes::{classify, components, count_uses, is_scalar_operation};
-use crate::expr::{Expr, Kind, Op};
+use super::loops::{Loops, Summands, has_scalar_operations};
+use crate::expr::{Expr, Kind};
 use crate::graph::{Line, Listing};
 
 /// Fewer scalar operations than this in all are not worth the search.
 const MIN_OPERATIONS: usize = 100;
 /// Fewer alike operations than this run no faster as a column.
 const MIN_BATCH: usize = 12;
-/// A shorter chain of additions is left as it is.
-const MIN_SUMMANDS: usize = 24;
 /// A column that changes its source more often than this is put together entry by entry.
 const MAX_RUNS: usize = 12;
 
 /// `outputs` with their scalar operations batched, or `None` if they have too few.
 pub(super) fn batch(listing: &Listing<'_>, outputs: &[usize]) -> Option<Vec<Expr>> {
+    batch_loops(
+        listing,
+        outputs,
+        Loops::of(listing, outputs, MIN_OPERATIONS)?,
+    )
+}
+
+/// The same, where the `loops` have been found already.
+pub(super) fn batch_loops(
+    listing: &Listing<'_>,
+    outputs: &[usize],
+    loops: Loops,
+) -> Option<Vec<Expr>> {
     let lines = &listing.lines[..];
-    if lines
-        .iter()
-        .filter(|line| is_scalar_operation(line))
-        .count()
-        < MIN_OPERATIONS
-    {
+    if !has_scalar_operations(lines, MIN_OPERATIONS) {
         return None;
     }
-    let uses = count_uses(lines, outputs);
-    let (sums, in_sum) = long_sums(lines, &uses);
-    let class = classify(lines, &uses, &in_sum);
     let mut batcher = Batcher {
         lines,
-        sums: &sums,
-        in_sum: &in_sum,
+        sums: &loops.sums,
+        in_sum: &loops.in_sum,
         new: lines
             .iter()
             .map(|line| line.expr.is_constant().then(|| line.expr.clone()))
@@ -45,53 +48,13 @@ pub(super) fn batch(listing: &Listing<'_>, outputs: &[usize]) -> Option<Vec<Expr
         columns: Vec::new(),
         depths: vec![0; lines.len()],
     };
-    for component in components(lines, &class) {
+    for component in loops.components {
         match component.cyclic {
-            true => batcher.cycle(component.lines, &class),
+            true => batcher.cycle(component.lines, &loops.class),
             false => batcher.group(&component.lines),
         }
     }
     Some(outputs.iter().map(|&output| batcher.get(output)).collect())
-}
-
-/// The lines that are added and those that are subtracted.
-type Summands = [Vec<usize>; 2];
-
-/// The long chains of additions by their last lines, and whether each line is an addition in one.
-pub(super) fn long_sums(
-    lines: &[Line<'_>],
-    uses: &[u32],
-) -> (FxHashMap<usize, Summands>, Vec<bool>) {
-    let addition = |line: usize| match lines[line].expr.kind() {
-        Some(Kind::Map(op @ (Op::Add | Op::Sub))) if lines[line].expr.len() == 1 => Some(*op),
-        _ => None,
-    };
-    let (mut sums, mut in_sum, mut seen) = (
-        FxHashMap::default(),
-        vec![false; lines.len()],
-        vec![false; lines.len()],
-    );
-    let (mut pending, mut additions, mut summands) = (Vec::new(), Vec::new(), Summands::default());
-    for last in (0..lines.len()).rev() {
-        pending.extend((!seen[last] && addition(last).is_some()).then_some((last, false)));
-        while let Some((line, negative)) = pending.pop() {
-            if let Some(op) = addition(line).filter(|_| line == last || uses[line] == 1) {
-                let [left, right] = [0, 1].map(|index| lines[line].argument(index));
-                pending.extend([(right, negative != (op == Op::Sub)), (left, negative)]);
-                additions.push(line);
-                seen[line] = true;
-            } else {
-                summands[usize::from(negative)].push(line);
-            }
-        }
-        if additions.len() >= MIN_SUMMANDS {
-            additions.iter().for_each(|&line| in_sum[line] = true);
-            sums.insert(last, summands.clone());
-        }
-        additions.clear();
-        summands.iter_mut().for_each(Vec::clear);
-    }
-    (sums, in_sum)
 }
 
 /// A number among the batcher's columns, and a row in that column.

@@ -8,6 +8,7 @@ use std::slice::Iter;
 
 use smallvec::SmallVec;
 
+use super::loops::Loops;
 use crate::expr::Op;
 use crate::graph::Line;
 
@@ -52,11 +53,11 @@ pub(super) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(lines: &'a [Line<'a>], uses: &'a [u32], class: &'a [u32]) -> Self {
+    pub fn new(lines: &'a [Line<'a>], loops: &'a Loops) -> Self {
         Self {
             lines,
-            uses,
-            class,
+            uses: &loops.uses,
+            class: &loops.class,
             depths: vec![0; lines.len()],
             seen: vec![false; lines.len()],
         }
@@ -236,24 +237,4 @@ fn radicand(lines: &[Line<'_>], line: usize) -> Option<usize> {
         }
         _ => None,
     }
-}
-
-/// Whether any path of the operations that steps are made of is long enough for a chain. It spares
-/// most graphs the search.
-pub(super) fn may_have_chains(lines: &[Line<'_>], apart: &[bool]) -> bool {
-    let mut lengths = vec![0; lines.len()];
-    lines.iter().enumerate().any(|(index, line)| {
-        if let Some((Op::Add | Op::Sub | Op::Neg | Op::Mul | Op::Div | Op::Sqrt, _)) =
-            line.expr.as_map()
-            && line.expr.len() == 1
-            && !apart[index]
-        {
-            lengths[index] = 1 + line
-                .argument_lines()
-                .map(|it| lengths[it])
-                .max()
-                .unwrap_or(0);
-        }
-        lengths[index] >= MIN_STEPS
-    })
 }

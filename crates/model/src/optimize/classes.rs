@@ -19,14 +19,6 @@ pub(super) fn is_scalar_operation(line: &Line<'_>) -> bool {
     line.expr.len() == 1 && matches!(line.expr.kind(), Some(Kind::Map(_) | Kind::Require(_)))
 }
 
-/// How often each line is an argument or an output.
-pub(super) fn count_uses(lines: &[Line<'_>], outputs: &[usize]) -> Vec<u32> {
-    let mut uses = vec![0; lines.len()];
-    let arguments = lines.iter().flat_map(Line::argument_lines);
-    (arguments.chain(outputs.iter().copied())).for_each(|line| uses[line] += 1);
-    uses
-}
-
 /// Classes that depend on one another in a cycle, or a single class that is in none.
 pub(super) struct Component {
     /// Its lines, in order.

@@ -5,6 +5,7 @@ mod batch;
 mod chains;
 mod classes;
 mod least_squares;
+mod loops;
 mod partition;
 mod repeated_rows;
 mod roll;
@@ -12,6 +13,7 @@ mod unroll;
 
 use crate::Expr;
 use crate::graph::Listing;
+use loops::Loops;
 
 /// Shorter columns cost too little to be worth folding.
 const MIN_ROWS: usize = 16;
@@ -23,10 +25,9 @@ type Pass = fn(&Listing<'_>, &[usize]) -> Option<Vec<Expr>>;
 ///
 /// [`Model::new`](crate::Model::new) applies this to the log density before differentiating it.
 pub fn optimize(expr: &Expr) -> Expr {
-    let passes: [Pass; 5] = [
+    let passes: [Pass; 4] = [
         unroll::unroll,
-        roll::roll,
-        batch::batch,
+        roll_and_batch,
         least_squares::fold,
         repeated_rows::fold,
     ];
@@ -41,13 +42,25 @@ pub fn value_and_gradient(output: &Expr, variables: &[Expr]) -> Vec<Expr> {
     apply(&[batch::batch], [vec![value], slopes].concat())
 }
 
-/// `roots` with each unrolled linear chain as one [recurrence](crate::column::recurrence), and the
+/// `roots` with each unrolled linear chain as one [recurrence](crate::column::recurrence()), and the
 /// rest of its loop as columns. They are as they were if there is no such chain.
 pub(crate) fn roll_recurrences(roots: &[Expr]) -> Vec<Expr> {
-    let rolled = apply(&[roll::roll], roots.to_vec());
-    match rolled.iter().zip(roots).all(|(new, old)| new.is_same(old)) {
-        true => rolled,
-        false => apply(&[batch::batch], rolled),
+    let pass: Pass = |listing, outputs| {
+        let loops = Loops::of(listing, outputs, chains::MIN_STEPS)?;
+        Some(apply(
+            &[batch::batch],
+            roll::roll(listing, outputs, &loops)?,
+        ))
+    };
+    apply(&[pass], roots.to_vec())
+}
+
+/// Two passes that share their search for loops, unless the first changes the graph.
+fn roll_and_batch(listing: &Listing<'_>, outputs: &[usize]) -> Option<Vec<Expr>> {
+    let loops = Loops::of(listing, outputs, chains::MIN_STEPS)?;
+    match roll::roll(listing, outputs, &loops) {
+        Some(rolled) => Some(apply(&[batch::batch], rolled)),
+        None => batch::batch_loops(listing, outputs, loops),
     }
 }
 

@@ -7,24 +7,16 @@ use std::slice::Iter;
 
 use rustc_hash::FxHashMap;
 
-use super::batch::long_sums;
-use super::chains::{Chain, Search, Step, Token, may_have_chains};
-use super::classes::{classify, components, count_uses};
+use super::chains::{Chain, Search, Step, Token};
+use super::loops::Loops;
 use crate::column::recurrences;
 use crate::expr::{Domain, Expr, Kind, Op};
 use crate::graph::{Listing, Rewrite};
 
 /// `outputs` with their linear chains as recurrences, or `None` if they have none.
-pub(super) fn roll(listing: &Listing<'_>, outputs: &[usize]) -> Option<Vec<Expr>> {
-    let lines = &listing.lines[..];
-    let uses = count_uses(lines, outputs);
-    let (_, in_sum) = long_sums(lines, &uses);
-    if !may_have_chains(lines, &in_sum) {
-        return None;
-    }
-    let class = classify(lines, &uses, &in_sum);
-    let components = components(lines, &class);
-    let mut search = Search::new(lines, &uses, &class);
+pub(super) fn roll(listing: &Listing<'_>, outputs: &[usize], loops: &Loops) -> Option<Vec<Expr>> {
+    let (lines, uses, components) = (&listing.lines[..], &loops.uses, &loops.components);
+    let mut search = Search::new(lines, loops);
     let found: Vec<Option<Vec<Chain>>> = (components.iter())
         .map(|it| it.cyclic.then(|| search.chains(&it.lines))?)
         .collect();
@@ -62,19 +54,21 @@ pub(super) fn roll(listing: &Listing<'_>, outputs: &[usize]) -> Option<Vec<Expr>
 
 /// The start and then the states of each chain, end to end.
 fn states_of(chains: &[Chain], rewrite: &Rewrite<'_>) -> Expr {
+    // The step that gives each row after the first, unless a chain starts there.
     let rows: Vec<Option<&Step>> = (chains.iter())
         .flat_map(|chain| std::iter::once(None).chain(chain.iter().map(Some)))
+        .skip(1)
         .collect();
-    let starts = chains.iter().map(|it| rewrite.get(it[0].from).clone());
-    let mut slopes = vec![Expr::from(0.0).broadcast(chains.len())];
-    let mut inputs = vec![Expr::concat(starts)];
+    let column = |lines: &mut dyn Iterator<Item = usize>| {
+        Expr::concat(lines.map(|line| rewrite.get(line).clone()))
+    };
+    let mut slopes = vec![Expr::from(0.0).broadcast(chains.len() - 1)];
+    let mut inputs = vec![column(&mut chains[1..].iter().map(|chain| chain[0].from))];
     let mut order: Vec<usize> = (0..rows.len()).filter(|&row| rows[row].is_none()).collect();
     for group in alike(&rows) {
         let steps: Vec<&Step> = group.iter().filter_map(|&row| rows[row]).collect();
-        let mut coefficients = (0..steps[0].coefficients.len()).map(|place| {
-            let lines = steps.iter().map(|step| step.coefficients[place]);
-            Expr::concat(lines.map(|line| rewrite.get(line).clone()))
-        });
+        let mut coefficients = (0..steps[0].coefficients.len())
+            .map(|place| column(&mut steps.iter().map(|step| step.coefficients[place])));
         let (slope, input) = affine(&mut steps[0].formula.iter(), &mut coefficients);
         slopes.push(slope.unwrap_or_default().broadcast(group.len()));
         inputs.push(input.broadcast(group.len()));
@@ -82,27 +76,39 @@ fn states_of(chains: &[Chain], rewrite: &Rewrite<'_>) -> Expr {
     }
     let mut places = vec![0; rows.len()];
     (order.iter().enumerate()).for_each(|(place, &row)| places[row] = place);
-    let [slopes, inputs] = [slopes, inputs].map(|parts| Expr::concat(parts).gather(&places));
 
     let continues: Expr = rows.iter().map(|row| f64::from(row.is_some())).collect();
-    let states = recurrences(&slopes, &inputs, &continues);
-    // The root of a negative state is NaN, and so is all that follows from it.
-    let takes_root = |row: &Option<&Step>| {
-        f64::from(row.is_some_and(|step| step.formula.contains(&Token::SquaredRoot)))
+    let links = match one_value(&slopes[1..]) {
+        Some(slope) => continues.select(slope, 0.0),
+        None => Expr::concat(slopes).gather(&places),
     };
-    let roots: Expr = rows[1..].iter().map(takes_root).collect();
-    if roots.sum().value() == Some(0.0) {
+    let start = rewrite.get(chains[0][0].from).clone();
+    let inputs = Expr::concat([start, Expr::concat(inputs).gather(&places)]);
+    keeping_failures(recurrences(&links, &inputs, &continues), &rows, &continues)
+}
+
+/// The value in every row of all the `columns`, if they show that there is only one.
+fn one_value(columns: &[Expr]) -> Option<Expr> {
+    let value = |column: &Expr| column.repeated().unwrap_or_else(|| column.clone());
+    let first = value(&columns[0]);
+    (first.len() == 1 && columns.iter().all(|it| value(it).is_same(&first))).then_some(first)
+}
+
+/// `states`, but NaN in the rest of a chain once a step has taken the root of a negative state.
+fn keeping_failures(states: Expr, rows: &[Option<&Step>], continues: &Expr) -> Expr {
+    let takes_root =
+        |row: &Option<&Step>| row.is_some_and(|step| step.formula.contains(&Token::SquaredRoot));
+    if !rows.iter().any(takes_root) {
         return states;
     }
-    let radicands = states.slice(0..roots.len());
-    let checked = radicands.require(Domain::NON_NEGATIVE, "the argument of sqrt");
-    let failures = roots.weight(Expr::default().upholding(&checked));
-    states
-        + recurrences(
-            &continues,
-            &Expr::concat([0.0.into(), failures]),
-            &continues,
-        )
+    let roots: Expr = rows.iter().map(|row| f64::from(takes_root(row))).collect();
+    let checked =
+        (states.slice(0..rows.len())).require(Domain::NON_NEGATIVE, "the argument of sqrt");
+    let failures = Expr::concat([
+        0.0.into(),
+        roots.weight(Expr::default().upholding(&checked)),
+    ]);
+    states + recurrences(continues, &failures, continues)
 }
 
 /// The rows of the steps, in groups that share a formula.
