@@ -17,7 +17,7 @@ pub use exponential::exponential;
 pub use lu::Lu;
 pub use product::{Sizes, View, multiply};
 pub use qr::qr;
-pub use triangular::{cholesky, divide_by_lower, divide_by_lower_transposed};
+pub use triangular::{cholesky, divide_by_lower, divide_by_lower_transposed, inverse_factor};
 
 /// Overwrites a matrix of `rows` rows with ones on the diagonal and zeros elsewhere.
 fn set_identity(matrix: &mut [f64], rows: usize) {

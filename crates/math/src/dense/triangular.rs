@@ -1,7 +1,7 @@
 //! The Cholesky factor, and division by a lower triangular matrix.
 
 use super::product::{Sizes, Update, View, pieces};
-use crate::vector::{axpy, dot};
+use crate::vector::{add_rows, axpy, dot};
 
 /// The columns that are finished one by one. Between such panels the work is a matrix product.
 const PANEL: usize = 16;
@@ -44,6 +44,35 @@ pub fn cholesky(matrix: &mut [f64], size: usize) -> bool {
             let pivot = column[0];
             divide(&mut column[1..], pivot);
         }
+    }
+    true
+}
+
+/// Overwrites `matrix` with L⁻ᵀ, where L is its [`cholesky`] factor, reading only its lower triangle.
+/// `work` has room for one column. Returns whether it was finite and positive definite.
+///
+/// A finished column holds L⁻ᵀ down to the diagonal and L below it, so one pass over the earlier
+/// columns gives both. A row of L is needed just once, and is then cleared.
+#[must_use]
+pub fn inverse_factor(matrix: &mut [f64], work: &mut [f64]) -> bool {
+    let size = work.len();
+    for index in 0..size {
+        let (earlier, later) = matrix.split_at_mut(index * size);
+        let (column, factors) = (&mut later[..size], &mut work[..index]);
+        for (factor, source) in factors.iter_mut().zip(earlier.chunks_exact(size)) {
+            *factor = -source[index];
+        }
+        column[..index].fill(0.0);
+        add_rows(earlier, factors, column);
+        let square = std::mem::replace(&mut column[index], 1.0);
+        if !(square > 0.0 && square.is_finite()) {
+            return false;
+        }
+        let inverse = 1.0 / square.sqrt();
+        column.iter_mut().for_each(|entry| *entry *= inverse);
+        earlier
+            .chunks_exact_mut(size)
+            .for_each(|source| source[index] = 0.0);
     }
     true
 }

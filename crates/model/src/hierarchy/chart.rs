@@ -1,83 +1,52 @@
 //! The change of variables, as expressions.
 
 use super::site::Site;
+use super::tie::Tie;
 use super::warp::Warp;
+use super::whitening::{Quadratic, Spread, Whitening};
 use crate::graph::substitute;
 use crate::{Domain, Expr, Parts};
 
-/// A stand-in for a site's log likelihood: `-curvature θ² / 2 + pull θ` for each effect `θ`.
-#[derive(Default)]
-pub(super) struct Quadratic {
-    pub curvature: Expr,
-    pub pull: Expr,
-}
-
-/// A site's prior and its posterior under a [`Quadratic`], given all that comes before it.
+/// A site's prior, given all that comes before it.
 pub(super) struct Conditional {
-    /// The prior of the coordinates.
-    location: Expr,
-    scale: Expr,
-    /// The prior mean of the effects, and their prior scale, which may be negative.
-    pub mean: Expr,
-    pub width: Expr,
-    /// The posterior of the standardised coordinates is normal with this precision, about `tilt`
-    /// times its variance.
-    tilt: Expr,
-    precision: Expr,
+    coordinates: Spread,
+    pub effects: Spread,
 }
 
 impl Conditional {
-    fn new(site: &Site, likelihood: &Quadratic, earlier: &[(Expr, Expr)]) -> Self {
-        let Site {
-            prior,
-            offset,
-            factor,
-            ..
-        } = site;
-        let Quadratic { curvature, pull } = likelihood;
-        let given = [&prior.location, &prior.scale, offset, factor, pull].map(Expr::clone);
-        let [location, scale, offset, factor, pull] = match earlier {
-            [] => given,
-            _ => substitute(&given, earlier).try_into().unwrap_or(given),
-        };
+    pub fn new(site: &Site, earlier: &[(Expr, Expr)]) -> Self {
+        let (prior, tie) = (&site.prior, site.any_tie());
+        let entries = tie.map_or_else(Expr::default, |tie| tie.entries().clone());
+        let given = [
+            &prior.location,
+            &prior.scale,
+            &site.offset,
+            &site.factor,
+            &entries,
+        ];
+        let [location, scale, offset, factor, entries] = replaced(given.map(Expr::clone), earlier);
         let scale = scale.require(Domain::POSITIVE, "the scale of a prior");
-        let (mean, width) = (offset + location.weight(&factor), factor * &scale);
-        let slope = match mean.value() {
-            Some(0.0) => pull,
-            _ => pull - curvature.weight(&mean),
-        };
+        let tie = tie.map(|tie| tie.with_entries(entries));
+        let [inner, outer] = [&prior.tie, &site.tie].map(|own| own.as_ref().and(tie.clone()));
         Self {
-            tilt: times(&slope, &width),
-            precision: 1.0 + times(curvature, &width.square()),
-            location,
-            scale,
-            mean,
-            width,
+            effects: Spread {
+                mean: offset + Tie::apply(outer.as_ref(), location.weight(&factor)),
+                width: factor * &scale,
+                tie,
+            },
+            coordinates: Spread {
+                mean: location,
+                width: scale,
+                tie: inner,
+            },
         }
-    }
-
-    /// A root of the inverse, which the derivative of the precision's logarithm shares.
-    fn spread(&self) -> Expr {
-        (1.0 / &self.precision).sqrt()
-    }
-
-    /// The coordinates less their prior location, in units of their prior scale.
-    fn standardized(&self, mapped: &Expr) -> Expr {
-        let spread = self.spread();
-        (mapped + times(&self.tilt, &spread)) * spread
-    }
-
-    fn mapped(&self, coordinates: &Expr) -> Expr {
-        let spread = self.spread();
-        (coordinates - &self.location) / &self.scale / &spread - times(&self.tilt, &spread)
     }
 }
 
-/// A product that vanishes from the graph if `left` is known to be zero.
-fn times(left: &Expr, right: &Expr) -> Expr {
-    match left.values() {
-        Some(values) if values.iter().all(|&value| value == 0.0) => 0.0.into(),
-        _ => left * right,
+fn replaced<const N: usize>(given: [Expr; N], earlier: &[(Expr, Expr)]) -> [Expr; N] {
+    match earlier {
+        [] => given,
+        _ => substitute(&given, earlier).try_into().unwrap_or(given),
     }
 }
 
@@ -85,28 +54,26 @@ fn times(left: &Expr, right: &Expr) -> Expr {
 pub(super) struct Image {
     pub conditional: Conditional,
     pub standardized: Expr,
+    /// The log Jacobian from the mapped coordinates to the standardised ones.
+    pub log_spread: Expr,
     /// The model's own coordinates.
     pub coordinates: Expr,
 }
 
 impl Image {
-    /// The log Jacobian from the mapped coordinates to the standardised ones.
-    pub fn log_spread(&self) -> Expr {
-        -0.5 * self.total(&self.conditional.precision.ln())
-    }
-
     /// The log Jacobian from the standardised coordinates to the model's own.
     pub fn log_scale(&self) -> Expr {
-        self.total(&self.conditional.scale.ln())
+        let Spread { width, tie, .. } = &self.conditional.coordinates;
+        width.ln().broadcast(self.coordinates.len()).sum()
+            + tie
+                .as_ref()
+                .map_or_else(Expr::default, Tie::log_determinant)
     }
 
     /// Zero, or NaN where the prior's arguments are not allowed.
     pub fn check(&self) -> Expr {
-        0.0 * (self.conditional.location.sum() + self.conditional.scale.sum())
-    }
-
-    fn total(&self, rows: &Expr) -> Expr {
-        rows.broadcast(self.coordinates.len()).sum()
+        let Spread { mean, width, .. } = &self.conditional.coordinates;
+        0.0 * (mean.sum() + width.sum())
     }
 }
 
@@ -138,13 +105,20 @@ impl Chart {
                     let variable = &chart.positions[site.prior.parameter];
                     earlier.push((variable.clone(), overwrite(variable, pieces.clone())));
                 }
-                let conditional = Conditional::new(site, likelihood, &earlier);
-                let standardized = conditional.standardized(&site.free(parts));
-                let coordinates = &conditional.location + &conditional.scale * &standardized;
+                let conditional = Conditional::new(site, &earlier);
+                let [pull] = replaced([likelihood.pull.clone()], &earlier);
+                let likelihood = Quadratic {
+                    pull,
+                    ..likelihood.clone()
+                };
+                let whitening = Whitening::new(&conditional.effects, &likelihood);
+                let (standardized, log_spread) = whitening.forward(&site.prior.free(parts));
+                let coordinates = conditional.coordinates.at(&standardized);
                 pieces.push((site.prior.entries.clone(), coordinates.clone()));
                 chart.images.push(Image {
                     conditional,
                     standardized,
+                    log_spread,
                     coordinates,
                 });
             }
@@ -178,7 +152,7 @@ impl Chart {
     pub fn log_jacobian(&self) -> Expr {
         let images = self.images.iter();
         images
-            .map(|image| image.log_spread() + image.log_scale())
+            .map(|image| &image.log_spread + image.log_scale())
             .sum::<Expr>()
             + &self.log_stretch
     }
@@ -189,10 +163,12 @@ pub(super) fn inverse(parts: &Parts, sites: &[(&Site, Quadratic)]) -> Vec<Expr> 
     let mut positions = parts.free();
     for family in families(sites) {
         let pieces = family.iter().map(|(site, likelihood)| {
-            let conditional = Conditional::new(site, likelihood, &[]);
+            let conditional = Conditional::new(site, &[]);
+            let standardized = conditional.coordinates.standardize(&site.prior.free(parts));
+            let whitening = Whitening::new(&conditional.effects, likelihood);
             (
                 site.prior.entries.clone(),
-                conditional.mapped(&site.free(parts)),
+                whitening.backward(&standardized),
             )
         });
         let position = &mut positions[family[0].0.prior.parameter];
@@ -220,7 +196,7 @@ fn families<'a, 'b>(
 /// Some entries of a variable, and what to put there.
 type Piece = (Vec<usize>, Expr);
 
-fn overwrite(variable: &Expr, pieces: Vec<Piece>) -> Expr {
+pub(super) fn overwrite(variable: &Expr, pieces: Vec<Piece>) -> Expr {
     let mut places = vec![usize::MAX; variable.len()];
     let written = pieces.iter().flat_map(|(entries, _)| entries);
     for (place, &entry) in written.enumerate() {

@@ -3,9 +3,9 @@
 //! Effect `k` of every group is then its own coordinate times the factor's diagonal entry, plus a
 //! combination of the coordinates before it. So each of them is a site of its own.
 
-use super::chart;
 use super::prior::{MAX_EFFECTS, Prior, Shape};
 use super::site::{Graph, Set, Site};
+use super::tied::sample;
 use crate::expr::{Kind, Op};
 use crate::matrix::product_sizes;
 use crate::{Expr, Parts};
@@ -62,6 +62,7 @@ impl Graph<'_> {
                     .map(|&source| weight(effect, source) * free.gather(&rows[source]))
                     .sum(),
                 factor: weight(effect, effect),
+                tie: None,
                 partner: None,
             }
         };
@@ -176,8 +177,7 @@ impl Factor {
     /// The effects, each after those whose coordinates it uses, if `matrix` is triangular at an
     /// arbitrary point. Were it not so at another, the map would only fit less well.
     fn order(self, parts: &Parts, matrix: &Expr) -> Option<Vec<usize>> {
-        let dimension = parts.parameters.iter().map(|one| one.free.len()).sum();
-        let values = chart::at(parts, std::slice::from_ref(matrix), &vec![0.3; dimension])?;
+        let values = sample(parts, std::slice::from_ref(matrix))?;
         let is_triangular = |order: &Vec<usize>| {
             order.iter().enumerate().all(|(place, &effect)| {
                 let mut later = order[place + 1..].iter();

@@ -24,25 +24,36 @@ pub(super) struct Response {
     coordinate: usize,
     anchor: f64,
     /// In the mapped coordinates.
-    shifts: Vec<f64>,
+    pub shifts: Vec<f64>,
     /// The coordinate's variance, given the others that no site holds.
     variance: f64,
 }
 
 impl Response {
-    /// The term for the site at `coordinates`, whose pulls change by `units` for a shift of one.
-    pub fn term(&self, coordinates: &[usize], units: &[f64]) -> Option<CrossTerm> {
-        let shifts = || coordinates.iter().map(|&at| self.shifts[at]);
-        let reach = self.variance * shifts().map(|shift| shift * shift).sum::<f64>();
-        let slopes: Vec<f64> = (shifts().zip(units))
-            .map(|(shift, unit)| shift * unit)
-            .collect();
-        let usable = reach > WORTH_FOLLOWING && slopes.iter().all(|slope| slope.is_finite());
-        usable.then_some(CrossTerm {
-            coordinate: self.coordinate,
-            anchor: self.anchor,
-            slopes,
-        })
+    /// Whether it moves the site at `coordinates` far enough to be followed.
+    pub fn matters(&self, coordinates: &[usize]) -> bool {
+        let shifts = coordinates.iter().map(|&at| self.shifts[at]);
+        self.variance * shifts.map(|shift| shift * shift).sum::<f64>() > WORTH_FOLLOWING
+    }
+
+    /// A small step in the coordinate, and where it takes the `peak`.
+    pub fn step(&self, peak: &[f64]) -> (f64, Vec<f64>) {
+        let (step, mut moved) = (STEP * self.variance.sqrt(), peak.to_vec());
+        axpy(step, &self.shifts, &mut moved);
+        moved[self.coordinate] += step;
+        (step, moved)
+    }
+
+    /// The term for a site whose pulls have these `slopes`, if they are finite.
+    pub fn term(&self, slopes: Vec<f64>) -> Option<CrossTerm> {
+        slopes
+            .iter()
+            .all(|slope| slope.is_finite())
+            .then_some(CrossTerm {
+                coordinate: self.coordinate,
+                anchor: self.anchor,
+                slopes,
+            })
     }
 }
 

@@ -7,10 +7,15 @@ use std::ops::Range;
 
 use rand::RngExt;
 
-use super::chart::{self, Quadratic};
+use super::chart;
+use super::cross::Response;
+use super::joint::Probe;
+use super::prior::Shape;
 use super::site::{Site, span};
+use super::tie::Tie;
 use super::trial::{Entry, Smoothed, Trial};
 use super::warp::Warp;
+use super::whitening::Quadratic;
 use super::{Ascend, Bulk, HierarchyMap, SiteMap, cross, profile};
 use crate::{Generator, LogDensity, Model, Parts};
 
@@ -35,9 +40,13 @@ const PROBE_SETS: usize = 32;
 /// A likelihood that moves or narrows the prior by less than this share is rounding noise.
 const NEGLIGIBLE: f64 = 1e-9;
 
-/// A non-centred site is left as written if its entries are coupled by more than this, as a spline's
-/// are. Centring each would open a funnel along the combinations that the data leave free.
+/// Entries that are coupled by more than this, as a spline's are, are mapped together. Centring each
+/// alone would open a funnel along the combinations that the data leave free, so if they are too many
+/// or have a tie as well, they are left as written.
 const TANGLED: f64 = 0.1;
+
+/// The entries that are mapped together whatever a gradient costs, and at most.
+const TANGLED_ENTRIES: (usize, usize) = (64, 200);
 
 /// A centred site is left as written if the data are this many times as sharp as the prior. The map
 /// would then be nearly linear, which the metric does for less.
@@ -47,6 +56,7 @@ const PINNED: f64 = 30.0;
 const MAX_WARPED: usize = 32;
 
 pub(super) struct Fitter<'a> {
+    model: &'a Model,
     parts: &'a Parts,
     sites: &'a [Site],
     /// Where each site lies in the position.
@@ -57,6 +67,8 @@ pub(super) struct Fitter<'a> {
     scales: Vec<f64>,
     /// For each site, the measure of [`COUPLED`] at the latest refit.
     couplings: Vec<f64>,
+    /// Whether each site's stand-in has couplings.
+    tangled: Vec<bool>,
 }
 
 /// The slope of the mapped log density along one coordinate, and minus its second derivative.
@@ -86,14 +98,17 @@ impl<'a> Fitter<'a> {
         for &coordinate in coordinates.iter().flatten() {
             signs[coordinate] = if generator.random() { 1.0 } else { -1.0 };
         }
+        let tangled = vec![false; sites.len()];
         Some(Self {
+            model,
             parts: model.parts(),
             sites,
             coordinates,
-            density: Smoothed::new(Trial::new(model, sites)?, signs),
+            density: Smoothed::new(Trial::new(model, sites, &tangled)?, signs),
             position,
             scales: vec![1.0; model.dimension()],
             couplings: vec![0.0; sites.len()],
+            tangled,
         })
     }
 
@@ -105,7 +120,7 @@ impl<'a> Fitter<'a> {
         for _ in 0..MAX_ROUNDS {
             let gain = ascend(&mut self.density, &mut self.position, &mut self.scales)?;
             let change = self.refit();
-            if change < SETTLED_CHANGE && gain < SETTLED_GAIN {
+            if !self.entangle()? && change < SETTLED_CHANGE && gain < SETTLED_GAIN {
                 break;
             }
         }
@@ -143,6 +158,9 @@ impl<'a> Fitter<'a> {
     }
 
     fn refit_site(&mut self, site: usize, width: f64) -> f64 {
+        if self.is_joint(site) {
+            return self.refit_joint(site).unwrap_or(0.0);
+        }
         let secants = self.secants(site, width);
         let entries = self.density.trial.entries(site, &self.position);
         let partners = (self.sites[site].partner)
@@ -169,10 +187,95 @@ impl<'a> Fitter<'a> {
         (squares / entries.len() as f64).sqrt()
     }
 
+    /// Whether a site's effects are mapped together.
+    fn is_joint(&self, site: usize) -> bool {
+        self.tangled[site] || self.sites[site].any_tie().is_some()
+    }
+
+    fn refit_joint(&mut self, site: usize) -> Option<f64> {
+        let Smoothed { trial, signs, .. } = &mut self.density;
+        let signs: Vec<f64> = self.coordinates[site].iter().map(|&at| signs[at]).collect();
+        let old = trial.quadratic(site);
+        let refit = Probe::new(trial, site, &self.position).refit(&old, &signs)?;
+        trial.set_quadratic(site, &refit.likelihood);
+        for (&at, mapped) in self.coordinates[site].iter().zip(refit.mapped) {
+            (self.position[at], self.scales[at]) = (mapped, 1.0);
+        }
+        self.couplings[site] = refit.coupling;
+        Some(refit.change)
+    }
+
+    /// Gives couplings to the sites that turned out to need them, and returns whether any did.
+    fn entangle(&mut self) -> Option<bool> {
+        let fresh: Vec<usize> = (0..self.sites.len())
+            .filter(|&site| self.needs_couplings(site))
+            .collect();
+        if fresh.is_empty() {
+            return Some(false);
+        }
+        fresh.iter().for_each(|&site| self.tangled[site] = true);
+        let trial = Trial::new(self.model, self.sites, &self.tangled)?;
+        let mut old = std::mem::replace(&mut self.density.trial, trial);
+        let (trial, position) = (&mut self.density.trial, self.position.clone());
+        trial.evaluations = old.evaluations;
+        for site in 0..self.sites.len() {
+            if fresh.contains(&site) {
+                for (&at, entry) in self.coordinates[site]
+                    .iter()
+                    .zip(old.entries(site, &position))
+                {
+                    self.position[at] = entry.standardized;
+                }
+            } else {
+                trial.set_quadratic(site, &old.quadratic(site));
+                trial.likelihood(site)[2].copy_from_slice(old.likelihood(site)[2]);
+            }
+        }
+        for &site in fresh.iter().rev() {
+            self.refit_joint(site);
+        }
+        Some(true)
+    }
+
+    fn needs_couplings(&mut self, site: usize) -> bool {
+        let (own, len) = (&self.sites[site], self.sites[site].len());
+        let cost = len * len * if own.has_one_width() { 1 } else { len / 16 };
+        let is_affordable = len <= TANGLED_ENTRIES.0
+            || len <= TANGLED_ENTRIES.1 && cost <= self.model.gradient_cost();
+        let is_plain = own.prior.row.is_none() && own.prior.shape != Shape::Lognormal;
+        is_affordable
+            && is_plain
+            && self.couplings[site] >= TANGLED
+            && !self.is_joint(site)
+            && !self.is_pinned(site)
+    }
+
+    /// Whether the site is centred, and the data fix its effects so sharply and so far apart that the
+    /// neck is out of reach.
+    fn is_pinned(&mut self, site: usize) -> bool {
+        let prior = &self.sites[site].prior;
+        if !prior.is_centred() || self.tangled[site] || matches!(prior.tie, Some(Tie::Lower(_))) {
+            return false;
+        }
+        let entries = self.density.trial.entries(site, &self.position);
+        let [curvatures, ..] = self.density.trial.likelihood(site);
+        let (mut prior_share, mut distance) = (0.0, 0.0);
+        for (entry, curvature) in entries.iter().zip(curvatures) {
+            let precision = entry.precision(*curvature);
+            prior_share += 1.0 / precision;
+            distance += (precision - 1.0) * entry.standardized * entry.standardized;
+        }
+        let count = entries.len() as f64;
+        prior_share * PINNED < count && distance > PINNED * count
+    }
+
     /// Lets a site's pulls follow its partner's effects, if the likelihood ties the two entry by
     /// entry. Returns the correlation that this took away.
     fn relink(&mut self, site: usize) -> Option<f64> {
         let partner = self.sites[site].partner?;
+        if self.is_joint(site) || self.is_joint(partner) {
+            return None;
+        }
         let (secants, coupling) = self.probe_twice([partner, site], 1.0);
         let squares = secants.iter().map(|secant| secant.bend * secant.bend);
         let mean_square = squares.sum::<f64>() / secants.len() as f64;
@@ -258,18 +361,17 @@ impl<'a> Fitter<'a> {
     }
 
     fn map(&mut self, site: usize) -> Option<SiteMap> {
-        let entries = self.density.trial.entries(site, &self.position);
+        let own = &self.sites[site];
+        let is_funnel = own.prior.is_centred() && own.any_tie().is_none();
+        let helps = (is_funnel || self.couplings[site] < TANGLED) && !self.is_pinned(site);
+        let couplings = self.density.trial.couplings(site).to_vec();
         let [curvatures, pulls, links] = self.density.trial.likelihood(site);
-        let helps = if self.sites[site].prior.is_centred() {
-            !is_pinned(&entries, curvatures)
-        } else {
-            self.couplings[site] < TANGLED
-        };
         helps.then(|| SiteMap {
             curvatures: curvatures.to_vec(),
             pulls: pulls.to_vec(),
             links: links.to_vec(),
             cross: Vec::new(),
+            couplings,
         })
     }
 
@@ -284,12 +386,32 @@ impl<'a> Fitter<'a> {
             cross::responses(&mut self.density, &self.position, &self.scales, &followed);
         for (site, map) in maps.iter_mut().enumerate() {
             let Some(map) = map else { continue };
-            let units = self.units(site);
-            let terms = responses.iter();
-            map.cross = terms
-                .filter_map(|response| response.term(&self.coordinates[site], &units))
-                .collect();
+            for response in &responses {
+                if response.matters(&self.coordinates[site]) {
+                    map.cross.extend(
+                        self.pull_slopes(site, response)
+                            .and_then(|it| response.term(it)),
+                    );
+                }
+            }
         }
+    }
+
+    /// The slopes of a site's pulls that move its centre as the `response` says.
+    fn pull_slopes(&mut self, site: usize, response: &Response) -> Option<Vec<f64>> {
+        if !self.is_joint(site) {
+            let units = self.units(site).into_iter().zip(&self.coordinates[site]);
+            return Some(
+                units
+                    .map(|(unit, &at)| unit * response.shifts[at])
+                    .collect(),
+            );
+        }
+        let trial = &mut self.density.trial;
+        let (likelihood, (step, moved)) = (trial.quadratic(site), response.step(&self.position));
+        let [here, there] =
+            [&self.position, &moved].map(|at| Probe::new(trial, site, at).pull(&likelihood));
+        Some(((there? - here?) / step).values()?.to_vec())
     }
 
     /// The coordinates of those `parameters` that have no site.
@@ -333,18 +455,6 @@ impl Entry {
     fn precision(&self, curvature: f64) -> f64 {
         1.0 + curvature * self.width * self.width
     }
-}
-
-/// Whether the data fix the effects so sharply, and so far apart, that the neck is out of reach.
-fn is_pinned(entries: &[Entry], curvatures: &[f64]) -> bool {
-    let (mut prior_share, mut distance) = (0.0, 0.0);
-    for (entry, &curvature) in entries.iter().zip(curvatures) {
-        let precision = entry.precision(curvature);
-        prior_share += 1.0 / precision;
-        distance += (precision - 1.0) * entry.standardized * entry.standardized;
-    }
-    let count = entries.len() as f64;
-    prior_share * PINNED < count && distance > PINNED * count
 }
 
 fn significant(value: f64) -> f64 {

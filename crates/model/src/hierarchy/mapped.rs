@@ -5,10 +5,11 @@ use std::sync::Arc;
 use drawmill_math::special::LN_SQRT_2PI;
 use rand::RngExt;
 
-use super::chart::{self, Chart, Image, Quadratic};
+use super::chart::{self, Chart, Image};
 use super::prior::Shape;
 use super::site::Site;
 use super::warp::Warp;
+use super::whitening::Quadratic;
 use super::{Bulk, HierarchyMap, SiteMap};
 use crate::graph::substitute;
 use crate::{
@@ -37,7 +38,7 @@ impl MappedDensity {
         let parts = original.parts();
         let position = Expr::concat(parts.free());
         let likelihood = |site: &Site, map: &SiteMap| {
-            let mut likelihood = map.likelihood(&position);
+            let mut likelihood = map.likelihood(site, &position);
             likelihood.pull += site.linked(parts, sites, &Expr::from(&map.links));
             likelihood
         };
@@ -153,7 +154,7 @@ impl LogDensity for MappedDensity {
 }
 
 impl SiteMap {
-    fn likelihood(&self, position: &Expr) -> Quadratic {
+    fn likelihood(&self, site: &Site, position: &Expr) -> Quadratic {
         let terms = || self.cross.iter();
         let moves = terms().map(|term| position.at(term.coordinate));
         let anchors: Expr = terms().map(|term| term.anchor).collect();
@@ -162,6 +163,7 @@ impl SiteMap {
         Quadratic {
             curvature: Expr::from(&self.curvatures),
             pull: Expr::from(&self.pulls) + shifts,
+            coupling: site.coupling(&Expr::from(&self.couplings)),
         }
     }
 }
@@ -223,5 +225,5 @@ fn site_term(shape: Shape, image: &Image) -> Expr {
         Shape::Lognormal => normal() - image.coordinates.sum(),
         Shape::Other => image.log_scale(),
     };
-    image.log_spread() + rest
+    &image.log_spread + rest
 }

@@ -13,16 +13,22 @@
 //!
 //! The coordinate of `τ` is then bent so that its own posterior is nearly normal too.
 
+mod chain;
 mod chart;
 mod correlated;
 mod cross;
+mod dense;
 mod fit;
+mod joint;
 mod mapped;
 mod prior;
 mod profile;
 mod site;
+mod tie;
+mod tied;
 mod trial;
 mod warp;
+mod whitening;
 
 use serde::{Deserialize, Serialize};
 
@@ -70,6 +76,9 @@ struct SiteMap {
     /// The slope of `b` in the same entry of the partner site.
     links: Vec<f64>,
     cross: Vec<CrossTerm>,
+    /// The rest of `h`, if the likelihood ties the entries together.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    couplings: Vec<f64>,
 }
 
 /// How `b` changes as a coordinate of a parameter with no site moves from its anchor.
@@ -151,6 +160,7 @@ impl SiteMap {
             term.slopes.len() == len && is_free.get(term.coordinate) == Some(&true)
         };
         [self.curvatures.len(), self.pulls.len(), self.links.len()] == [len; 3]
+            && [0, len * len].contains(&self.couplings.len())
             && self.curvatures.iter().all(|&curvature| curvature >= 0.0)
             && self.cross.iter().all(term_fits)
     }

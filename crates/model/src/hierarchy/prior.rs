@@ -1,5 +1,7 @@
 //! Statements that give free coordinates a location and a scale.
 
+use super::tie::Tie;
+use super::tied::is_worth_factoring;
 use crate::distributions::Family;
 use crate::expr::Kind;
 use crate::{Constraint, Expr, Matrix, Parameter, Parts, Statement};
@@ -19,6 +21,8 @@ pub(super) struct Prior {
     /// Each of these two has one value, or one for each entry.
     pub location: Expr,
     pub scale: Expr,
+    /// What the coordinates' independent deviations from their location pass through.
+    pub tie: Option<Tie>,
     /// The terms that state it.
     pub terms: Vec<usize>,
     pub shape: Shape,
@@ -40,7 +44,12 @@ pub(super) enum Shape {
 impl Prior {
     /// Whether it depends on other parameters.
     pub fn is_centred(&self) -> bool {
-        !(self.location.is_constant() && self.scale.is_constant())
+        !(self.location.is_constant() && self.scale.is_constant() && self.tie.is_none())
+    }
+
+    /// Its share of the variable that holds its parameter's free coordinates.
+    pub fn free(&self, parts: &Parts) -> Expr {
+        parts.parameters[self.parameter].free.gather(&self.entries)
     }
 
     /// The priors that a term states.
@@ -82,6 +91,7 @@ impl Prior {
             entries,
             location,
             scale,
+            tie: None,
             terms: vec![term],
             shape,
             row: None,
@@ -90,14 +100,17 @@ impl Prior {
     }
 
     /// A multivariate normal prior on short vectors, as one prior for each of their entries given
-    /// those before it.
+    /// those before it. On one long vector, it is one tied prior.
     fn of_vectors(parts: &Parts, term: usize, statement: &Statement) -> Option<Vec<Self>> {
         let arguments = statement.distribution.arguments();
         let [location, matrix] = &arguments[..] else {
             return None;
         };
         let size = matrix.len().isqrt();
-        if !(2..=MAX_EFFECTS).contains(&size) || arguments.iter().all(Expr::is_constant) {
+        let is_process =
+            size > MAX_EFFECTS && statement.variate.len() == size && !matrix.is_constant();
+        let is_short = (2..=MAX_EFFECTS).contains(&size);
+        if !(is_short || is_process) || arguments.iter().all(Expr::is_constant) {
             return None;
         }
         let factor = match statement.distribution.name() {
@@ -105,6 +118,17 @@ impl Prior {
             "multi_normal_cholesky" => Matrix::new(size, size, matrix),
             _ => return None,
         };
+        if is_process {
+            let arguments = [location.clone(), 1.0.into()];
+            let prior = Self::new(parts, term, Shape::Other, &statement.variate, arguments)?;
+            return is_worth_factoring(&factor).then(|| {
+                vec![Self {
+                    outside: matrix.sum(),
+                    tie: Some(Tie::Lower(factor)),
+                    ..prior
+                }]
+            });
+        }
         let [variate, centre] = [&statement.variate, location]
             .map(|vectors| Matrix::new(size, vectors.len().div_ceil(size), vectors));
         let mut standardized: Vec<Expr> = Vec::new();
@@ -128,7 +152,7 @@ impl Prior {
         (0..size).map(entry).collect()
     }
 
-    fn join(pieces: &[Self]) -> Self {
+    pub fn join(pieces: &[Self]) -> Self {
         let column = |argument: fn(&Self) -> &Expr| {
             let first = argument(&pieces[0]);
             if first.len() == 1 && pieces.iter().all(|piece| argument(piece).is_same(first)) {
@@ -180,6 +204,7 @@ fn group(mut pieces: Vec<Prior>) -> Vec<Prior> {
     if pieces.len() <= SEPARATE_PIECES && pieces.iter().all(|piece| piece.entries.len() > 1) {
         return pieces;
     }
+    pieces.retain(|piece| piece.tie.is_none());
     let kind = |piece: &Prior| (piece.row, piece.shape as u8, piece.is_centred());
     pieces.sort_by_key(kind);
     let alike = pieces.chunk_by(|left, right| kind(left) == kind(right));

@@ -5,9 +5,11 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::prior::{self, Prior, Shape};
+use super::tie::Tie;
+use super::whitening::Coupling;
 use crate::expr::{Kind, Op};
 use crate::graph::Listing;
-use crate::{Expr, Parts};
+use crate::{Expr, Matrix, Parts};
 
 /// A set of parameters that have a [`Prior`], one bit each. Any past its size stay as written.
 pub(super) type Set = u128;
@@ -15,18 +17,31 @@ pub(super) type Set = u128;
 /// How many operations an effect may lie from its coordinates.
 const MAX_STEPS: usize = 16;
 
-/// Coordinates `u` under a prior, which the rest of the model sees as `offset + factor * u`.
+/// Coordinates `u` under a prior, which the rest of the model sees as `offset + T (factor * u)`.
 #[derive(Clone)]
 pub(super) struct Site {
     pub prior: Prior,
     pub offset: Expr,
     pub factor: Expr,
+    /// `T`, unless it is the identity, as it is if the prior has a tie.
+    pub tie: Option<Tie>,
     /// The nearest earlier site of its length. Their entries may pair up, as the intercept and the
     /// slope of each group do.
     pub partner: Option<usize>,
 }
 
 impl Site {
+    /// The coordinates as they are.
+    fn bare(prior: Prior) -> Self {
+        Self {
+            prior,
+            offset: 0.0.into(),
+            factor: 1.0.into(),
+            tie: None,
+            partner: None,
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.prior.entries.len()
     }
@@ -38,14 +53,27 @@ impl Site {
         entries.map(|entry| start + entry).collect()
     }
 
-    /// Its share of the variable that holds its parameter's free coordinates.
-    pub fn free(&self, parts: &Parts) -> Expr {
-        (parts.parameters[self.prior.parameter].free).gather(&self.prior.entries)
+    pub fn any_tie(&self) -> Option<&Tie> {
+        self.tie.as_ref().or(self.prior.tie.as_ref())
+    }
+
+    /// Whether one prior width serves all its effects.
+    pub fn has_one_width(&self) -> bool {
+        self.factor.len() == 1 && self.prior.scale.len() == 1
+    }
+
+    /// The coupling that has these entries, if there are any.
+    pub fn coupling(&self, entries: &Expr) -> Option<Coupling> {
+        let matrix = (!entries.is_empty()).then(|| Matrix::new(self.len(), self.len(), entries))?;
+        Some(match self.has_one_width() {
+            true => Coupling::Axes(matrix),
+            false => Coupling::Entries(matrix),
+        })
     }
 
     /// `links` times its partner's effects, in the model's own coordinates.
     pub fn linked(&self, parts: &Parts, sites: &[Self], links: &Expr) -> Expr {
-        let effects = |site: &Self| &site.offset + &site.factor * site.free(parts);
+        let effects = |site: &Self| &site.offset + &site.factor * site.prior.free(parts);
         (self.partner).map_or_else(Expr::default, |partner| {
             links.weight(effects(&sites[partner]))
         })
@@ -56,6 +84,9 @@ impl Site {
         let mut listing = Listing::default();
         listing.add(&self.prior.scale);
         listing.add(&self.factor);
+        if let Some(tie) = self.any_tie() {
+            listing.add(tie.entries());
+        }
         let count = listing.lines.len();
         let is_listed = |&index: &usize| listing.add(&parts.parameters[index].free) < count;
         (0..parts.parameters.len()).filter(is_listed).collect()
@@ -95,20 +126,15 @@ pub(super) fn find(parts: &Parts) -> Vec<Site> {
         };
         let family = ((0..families.len()).find(is_ready))
             .unwrap_or_else(|| waiting.trailing_zeros() as usize);
-        // What still waits includes the parameter itself, so a random walk is left as written.
-        let (priors, variable) = (families[family], graph.variables[family]);
-        let correlated = graph.correlated(parts, priors, variable, waiting);
-        sites.extend(correlated.unwrap_or_else(|| {
-            let priors = priors.iter().zip(&graph.prior_needs[family]);
-            let free = priors.filter(|(_, needs)| *needs & waiting == 0);
-            free.map(|(prior, _)| graph.follow(prior, variable, waiting))
-                .collect()
-        }));
+        sites.extend(graph.sites(parts, families[family], family, waiting));
         waiting &= !(1 << family);
     }
-    sites.retain(|site| site.prior.is_centred() || !site.factor.is_constant());
+    sites
+        .retain(|site| site.prior.is_centred() || site.tie.is_some() || !site.factor.is_constant());
     // Lognormal effects tend to multiply others, and a product is no straight line.
-    let is_additive = |site: &Site| site.len() > 1 && site.prior.shape != Shape::Lognormal;
+    let is_additive = |site: &Site| {
+        site.len() > 1 && site.prior.shape != Shape::Lognormal && site.any_tie().is_none()
+    };
     for later in 0..sites.len() {
         let own = &sites[later];
         let pairs = |site: &Site| {
@@ -204,11 +230,39 @@ impl<'a> Graph<'a> {
         self.listing.lines[line].expr
     }
 
-    /// Goes on for as long as every use is the same affine operation, whose other argument needs no
-    /// family in `waiting`.
-    fn follow(&self, prior: &Prior, variable: usize, waiting: Set) -> Site {
-        let (mut offset, mut factor) = (Expr::from(0.0), Expr::from(1.0));
-        let mut holders = self.first_holders(prior, variable);
+    /// The sites of one family, which is among those `waiting`.
+    fn sites(&self, parts: &Parts, priors: &[Prior], family: usize, waiting: Set) -> Vec<Site> {
+        let (variable, own) = (self.variables[family], 1 << family);
+        let needs = &self.prior_needs[family];
+        // A tied site may rest on its parameter's other entries, so none of those may be mapped.
+        let tied = || match (priors, needs.iter().fold(0, |all, one| all | one) & waiting) {
+            ([prior], 0) => self.innovations(parts, prior, [own, waiting]),
+            (_, needed) if needed == own => Prior::chain(parts, priors).map(Site::bare),
+            _ => None,
+        };
+        let separate = |prior: &Prior| match prior.tie {
+            Some(_) => Site::bare(prior.clone()),
+            None => self.follow(
+                Site::bare(prior.clone()),
+                self.first_holders(prior, variable),
+                waiting,
+            ),
+        };
+        (self.correlated(parts, priors, variable, waiting))
+            .or_else(|| Some(vec![tied()?]))
+            .unwrap_or_else(|| {
+                let free = priors
+                    .iter()
+                    .zip(needs)
+                    .filter(|(_, needs)| *needs & waiting == 0);
+                free.map(|(prior, _)| separate(prior)).collect()
+            })
+    }
+
+    /// Goes on from the `holders` of a site's effects for as long as every use is the same affine
+    /// operation, whose other argument needs no family in `waiting`.
+    pub fn follow(&self, site: Site, mut holders: Vec<Holder>, waiting: Set) -> Site {
+        let (mut offset, mut factor) = (site.offset, site.factor);
         for _ in 0..MAX_STEPS {
             let Some(step) = self.advance(&mut holders, waiting) else {
                 break;
@@ -224,10 +278,9 @@ impl<'a> Graph<'a> {
             };
         }
         Site {
-            prior: prior.clone(),
             offset,
             factor,
-            partner: None,
+            ..site
         }
     }
 

@@ -3,24 +3,40 @@
 //! It wraps the model's compiled gradient in a small program that takes the curvatures and pulls
 //! as inputs, so a refit compiles nothing.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::chart::{Chart, Quadratic};
+use super::chart::{Chart, Conditional};
 use super::site::Site;
-use crate::{Executor, Expr, LogDensity, Model, ModelDensity, Program, gradient};
+use super::whitening::{Coupling, Quadratic, Spread};
+use crate::graph::substitute;
+use crate::{Executor, Expr, LogDensity, Matrix, Model, ModelDensity, Parts, Program, gradient};
 
 pub(super) struct Trial {
+    model: Model,
+    sites: Vec<Site>,
+    /// The model's density without the priors of joint sites, which the program adds.
     density: ModelDensity,
     executor: Executor,
-    /// The mapped position, the model's gradient, and each site's likelihood.
+    /// The mapped position, the model's gradient, and each site's unknowns.
     inputs: Vec<f64>,
     dimension: usize,
-    /// How many entries the sites before each one have, and last, how many all have.
-    starts: Vec<usize>,
+    /// Where each site's unknowns lie in the inputs.
+    places: Vec<Range<usize>>,
     pub evaluations: u64,
 }
 
-/// What one entry of a site is at a position. See [`Conditional`](super::chart::Conditional).
+/// What a refit may change about a site.
+struct Unknowns<T> {
+    curvatures: T,
+    pulls: T,
+    links: T,
+    /// 1 while a joint site's prior is left out, and otherwise 0.
+    omitted: T,
+    couplings: T,
+}
+
+/// What one entry of a site is at a position. See [`Spread`].
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
     pub standardized: f64,
@@ -29,67 +45,207 @@ pub(super) struct Entry {
 }
 
 impl Trial {
-    /// Every site starts with no likelihood, which is its non-centred form.
-    pub fn new(model: &Model, sites: &[Site]) -> Option<Self> {
-        let unknowns: Vec<[Expr; 3]> = (sites.iter())
-            .map(|site| std::array::from_fn(|_| Expr::variable(site.len())))
-            .collect();
-        let likelihood = |site: &Site, [curvature, pull, links]: &[Expr; 3]| Quadratic {
-            curvature: curvature.clone(),
-            pull: pull + site.linked(model.parts(), sites, links),
+    /// Every site starts with no likelihood, which is its non-centred form. Those that are `tangled`
+    /// have couplings.
+    pub fn new(model: &Model, sites: &[Site], tangled: &[bool]) -> Option<Self> {
+        let parts = model.parts();
+        let unknowns = |(site, &tangled): (&Site, &bool)| Unknowns {
+            curvatures: Expr::variable(site.len()),
+            pulls: Expr::variable(site.len()),
+            links: Expr::variable(site.len()),
+            omitted: Expr::variable(1),
+            couplings: Expr::variable(usize::from(tangled) * site.len() * site.len()),
+        };
+        let unknowns: Vec<Unknowns<Expr>> = sites.iter().zip(tangled).map(unknowns).collect();
+        let likelihood = |site: &Site, own: &Unknowns<Expr>| Quadratic {
+            curvature: own.curvatures.clone(),
+            pull: &own.pulls + site.linked(parts, sites, &own.links),
+            coupling: site.coupling(&own.couplings),
         };
         let likelihoods: Vec<_> = (sites.iter().zip(&unknowns))
             .map(|(site, unknowns)| (site, likelihood(site, unknowns)))
             .collect();
-        let chart = Chart::new(model.parts(), &[], &likelihoods);
-        let mapped = model.parts().free();
+        let chart = Chart::new(parts, &[], &likelihoods);
+
+        let (mut terms, mut priors) = (
+            parts.terms.iter().map(Some).collect::<Vec<_>>(),
+            Expr::default(),
+        );
+        for (site, own) in sites.iter().zip(&unknowns) {
+            if site.any_tie().is_some() || !own.couplings.is_empty() {
+                let stated = site
+                    .prior
+                    .terms
+                    .iter()
+                    .filter_map(|&term| terms[term].take());
+                priors += (1.0 - &own.omitted)
+                    .weight(stated.map(|term| term.log_density.sum()).sum::<Expr>());
+            }
+        }
+        let rest = match terms.iter().all(Option::is_some) {
+            true => model.clone(),
+            false => Model::new(Parts {
+                parameters: parts.parameters.clone(),
+                terms: terms.into_iter().flatten().cloned().collect(),
+                ..Parts::default()
+            })
+            .ok()?,
+        };
+        let added = chart.log_jacobian() + substitute(&[priors], &chart.replacements).remove(0);
+
+        let mapped = parts.free();
         let slopes: Vec<Expr> = mapped.iter().map(|one| Expr::variable(one.len())).collect();
         let products = chart.positions.iter().zip(&slopes);
         let linear: Expr = products.map(|(position, slope)| position.dot(slope)).sum();
-        let log_jacobian = chart.log_jacobian();
-
         let mut outputs = chart.positions.clone();
-        outputs.extend(gradient(&(linear + &log_jacobian), &mapped));
-        outputs.push(log_jacobian);
+        outputs.extend(gradient(&(linear + &added), &mapped));
+        outputs.push(added);
         for image in &chart.images {
-            let conditional = &image.conditional;
-            let columns = [&image.standardized, &conditional.mean, &conditional.width];
+            let effects = &image.conditional.effects;
+            let columns = [&image.standardized, &effects.mean, &effects.width];
             outputs.extend(columns.map(|column| column.broadcast(image.coordinates.len())));
         }
-        let inputs = [mapped, slopes, unknowns.concat()].concat();
-        let mut starts = vec![0];
-        for site in sites {
-            starts.push(starts[starts.len() - 1] + site.len());
+        let (mut inputs, mut places) = ([mapped, slopes].concat(), Vec::new());
+        let mut end = 2 * model.dimension();
+        for own in unknowns {
+            let columns = [
+                own.curvatures,
+                own.pulls,
+                own.links,
+                own.omitted,
+                own.couplings,
+            ];
+            places.push(end..end + columns.iter().map(Expr::len).sum::<usize>());
+            end = places[places.len() - 1].end;
+            inputs.extend(columns.into_iter().filter(|column| !column.is_empty()));
         }
-        Some(Self {
-            density: model.density(),
+        let mut trial = Self {
+            model: model.clone(),
+            sites: sites.to_vec(),
+            density: rest.density(),
             executor: Executor::new(Arc::new(Program::compile(&inputs, &outputs).ok()?)),
-            inputs: vec![0.0; inputs.iter().map(Expr::len).sum()],
+            inputs: vec![0.0; end],
             dimension: model.dimension(),
-            starts,
+            places,
             evaluations: 0,
-        })
+        };
+        (0..sites.len()).for_each(|site| trial.flatten(site));
+        Some(trial)
+    }
+
+    fn unknowns(&mut self, site: usize) -> Unknowns<&mut [f64]> {
+        let (len, rest) = (
+            self.sites[site].len(),
+            &mut self.inputs[self.places[site].clone()],
+        );
+        let (curvatures, rest) = rest.split_at_mut(len);
+        let (pulls, rest) = rest.split_at_mut(len);
+        let (links, rest) = rest.split_at_mut(len);
+        let (omitted, couplings) = rest.split_at_mut(1);
+        Unknowns {
+            curvatures,
+            pulls,
+            links,
+            omitted,
+            couplings,
+        }
+    }
+
+    /// Takes away a site's likelihood, so that its mapped coordinates are the standardised ones.
+    fn flatten(&mut self, site: usize) {
+        self.inputs[self.places[site].clone()].fill(0.0);
+        if self.sites[site].has_one_width() {
+            let step = self.sites[site].len() + 1;
+            let axes = self.unknowns(site).couplings;
+            axes.iter_mut().step_by(step).for_each(|entry| *entry = 1.0);
+        }
     }
 
     /// The curvatures, the pulls and the links of a site.
     pub fn likelihood(&mut self, site: usize) -> [&mut [f64]; 3] {
-        let (start, end) = (self.starts[site], self.starts[site + 1]);
-        let columns = &mut self.inputs[2 * self.dimension..][3 * start..3 * end];
-        let (curvatures, rest) = columns.split_at_mut(end - start);
-        let (pulls, links) = rest.split_at_mut(end - start);
-        [curvatures, pulls, links]
+        let own = self.unknowns(site);
+        [own.curvatures, own.pulls, own.links]
+    }
+
+    pub fn couplings(&mut self, site: usize) -> &[f64] {
+        self.unknowns(site).couplings
+    }
+
+    /// The likelihood of a joint site, which has no links.
+    pub fn quadratic(&mut self, site: usize) -> Quadratic {
+        let own = self.unknowns(site);
+        let [curvature, pull, couplings] =
+            [own.curvatures, own.pulls, own.couplings].map(|it| Expr::from(&*it));
+        let coupling = self.sites[site].coupling(&couplings);
+        Quadratic {
+            curvature,
+            pull,
+            coupling,
+        }
+    }
+
+    /// Sets that, from numbers.
+    pub fn set_quadratic(&mut self, site: usize, likelihood: &Quadratic) {
+        let couplings = match &likelihood.coupling {
+            Some(Coupling::Axes(matrix) | Coupling::Entries(matrix)) => matrix.clone(),
+            None => Matrix::identity(0),
+        };
+        let own = self.unknowns(site);
+        let columns = [&likelihood.curvature, &likelihood.pull, couplings.entries()];
+        for (target, column) in [own.curvatures, own.pulls, own.couplings]
+            .into_iter()
+            .zip(columns)
+        {
+            target.copy_from_slice(column.values().expect("a fitted likelihood is constant"));
+        }
+    }
+
+    fn run(&mut self, mapped: &[f64]) -> &[f64] {
+        self.inputs[..self.dimension].copy_from_slice(mapped);
+        self.executor.run(&self.inputs)
     }
 
     pub fn entries(&mut self, site: usize, mapped: &[f64]) -> Vec<Entry> {
-        let (start, len) = (self.starts[site], self.starts[site + 1] - self.starts[site]);
-        self.inputs[..self.dimension].copy_from_slice(mapped);
-        let columns = &self.executor.run(&self.inputs)[2 * self.dimension + 1 + 3 * start..];
+        let before: usize = self.sites[..site].iter().map(Site::len).sum();
+        let (start, len) = (2 * self.dimension + 1 + 3 * before, self.sites[site].len());
+        let columns = &self.run(mapped)[start..];
         let entry = |row: usize| Entry {
             standardized: columns[row],
             mean: columns[len + row],
             width: columns[2 * len + row],
         };
         (0..len).map(entry).collect()
+    }
+
+    /// The prior of a site's effects at a position, in numbers.
+    pub fn prior(&mut self, site: usize, mapped: &[f64]) -> Spread {
+        let own = self.run(mapped)[..mapped.len()].to_vec();
+        let bindings = self.model.parts().bindings(&own).into_iter().flatten();
+        let given: Vec<_> = bindings
+            .map(|(free, values)| (free.clone(), values.into()))
+            .collect();
+        Conditional::new(&self.sites[site], &given).effects
+    }
+
+    /// The gradient in a joint site's standardised coordinates of all but its prior, once those in
+    /// `position` have been set to `standardized`.
+    pub fn likelihood_slope(
+        &mut self,
+        site: usize,
+        position: &mut [f64],
+        standardized: &[f64],
+    ) -> Vec<f64> {
+        let coordinates = self.sites[site].coordinates(self.model.parts());
+        for (&at, &value) in coordinates.iter().zip(standardized) {
+            position[at] = value;
+        }
+        let kept = self.inputs[self.places[site].clone()].to_vec();
+        self.flatten(site);
+        self.unknowns(site).omitted[0] = 1.0;
+        let mut gradient = vec![0.0; position.len()];
+        self.evaluate(position, &mut gradient);
+        self.inputs[self.places[site].clone()].copy_from_slice(&kept);
+        coordinates.iter().map(|&at| gradient[at]).collect()
     }
 
     /// The log density and its gradient in the mapped coordinates.

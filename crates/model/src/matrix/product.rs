@@ -89,7 +89,7 @@ impl Matrix {
             Self::from_columns(
                 (0..columns).map(|column| other.column(column).premultiply(left, rows)),
             )
-        } else if symbolic && rows >= TALL && (1..=SMALL).contains(&right.len()) {
+        } else if symbolic && rows >= TALL && rows > depth && (1..=SMALL).contains(&right.len()) {
             self.combine_columns(other)
         } else if symbolic && columns >= TALL && rows > 1 && left.len() <= SMALL {
             other
