@@ -63,6 +63,7 @@ impl Graph<'_> {
                     .sum(),
                 factor: weight(effect, effect),
                 tie: None,
+is_mixed: false,
                 partner: None,
             }
         };

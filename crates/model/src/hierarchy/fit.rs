@@ -98,7 +98,7 @@ impl<'a> Fitter<'a> {
         for &coordinate in coordinates.iter().flatten() {
             signs[coordinate] = if generator.random() { 1.0 } else { -1.0 };
         }
-        let tangled = vec![false; sites.len()];
+        let tangled = sites.iter().map(|site| site.is_mixed && may_tangle(site, model)).collect::<Vec<_>>();
         Some(Self {
             model,
             parts: model.parts(),
@@ -120,6 +120,7 @@ impl<'a> Fitter<'a> {
         for _ in 0..MAX_ROUNDS {
             let gain = ascend(&mut self.density, &mut self.position, &mut self.scales)?;
             let change = self.refit();
+            if std::env::var("DBG").is_ok() { let free: Vec<_> = self.without_sites(0..self.parts.parameters.len()).flatten().take(10).map(|at| self.position[at] as f32).collect(); eprintln!("gain {gain:.2} change {change:.2} lp {:.2} couplings {:.2?} {:?} {free:?} evals {}", self.density.log_density(&self.position), self.couplings, self.tangled, self.density.trial.evaluations); } // DBG
             if !self.entangle()? && change < SETTLED_CHANGE && gain < SETTLED_GAIN {
                 break;
             }
@@ -134,7 +135,7 @@ impl<'a> Fitter<'a> {
         let scales = self.scale_coordinates(&sites);
         self.add_cross_terms(&mut sites, &scales);
         let warped = scales.into_iter().take(MAX_WARPED);
-        let warps = warped.filter_map(|at| self.warp(at)).collect();
+        let warps: Vec<_> = warped.filter_map(|at| self.warp(at)).collect();
         let others = self.without_sites(0..self.parts.parameters.len()).flatten();
         let bulk = others.map(|coordinate| Bulk {
             coordinate,
@@ -142,7 +143,8 @@ impl<'a> Fitter<'a> {
             // A guess is too wide where the ascent has seen little curvature.
             scale: self.scales[coordinate].min(1.0),
         });
-        let bulk = bulk.collect();
+        let bulk: Vec<_> = bulk.collect();
+        if std::env::var("DBG").is_ok() { eprintln!("{:?} {warps:.2?} {bulk:.2?} evals {}", sites.iter().map(|s| s.as_ref().map(|s| (s.pulls.len(), s.cross.len()))).collect::<Vec<_>>(), self.density.trial.evaluations); } // DBG
         Some(HierarchyMap { sites, warps, bulk })
     }
 
@@ -238,16 +240,7 @@ impl<'a> Fitter<'a> {
     }
 
     fn needs_couplings(&mut self, site: usize) -> bool {
-        let (own, len) = (&self.sites[site], self.sites[site].len());
-        let cost = len * len * if own.has_one_width() { 1 } else { len / 16 };
-        let is_affordable = len <= TANGLED_ENTRIES.0
-            || len <= TANGLED_ENTRIES.1 && cost <= self.model.gradient_cost();
-        let is_plain = own.prior.row.is_none() && own.prior.shape != Shape::Lognormal;
-        is_affordable
-            && is_plain
-            && self.couplings[site] >= TANGLED
-            && !self.is_joint(site)
-            && !self.is_pinned(site)
+        self.couplings[site] >= TANGLED && !self.tangled[site] && may_tangle(&self.sites[site], self.model) && !self.is_pinned(site)
     }
 
     /// Whether the site is centred, and the data fix its effects so sharply and so far apart that the
@@ -455,6 +448,16 @@ impl Entry {
     fn precision(&self, curvature: f64) -> f64 {
         1.0 + curvature * self.width * self.width
     }
+}
+
+/// Whether a site is of a kind that can have couplings, and small enough for them to pay.
+fn may_tangle(site: &Site, model: &Model) -> bool {
+    let len = site.len();
+    let cost = len * len * if site.has_one_width() { 1 } else { len / 16 };
+    let is_affordable =
+        len <= TANGLED_ENTRIES.0 || len <= TANGLED_ENTRIES.1 && cost <= model.gradient_cost();
+    let is_plain = site.prior.row.is_none() && site.prior.shape != Shape::Lognormal;
+    len > 1 && is_affordable && is_plain && site.any_tie().is_none()
 }
 
 fn significant(value: f64) -> f64 {

@@ -9,6 +9,7 @@ use super::tie::Tie;
 use super::whitening::Coupling;
 use crate::expr::{Kind, Op};
 use crate::graph::Listing;
+use crate::matrix::product_sizes;
 use crate::{Expr, Matrix, Parts};
 
 /// A set of parameters that have a [`Prior`], one bit each. Any past its size stay as written.
@@ -25,6 +26,8 @@ pub(super) struct Site {
     pub factor: Expr,
     /// `T`, unless it is the identity, as it is if the prior has a tie.
     pub tie: Option<Tie>,
+    /// Whether a matrix mixes its effects, as it does the weights of basis functions.
+    pub is_mixed: bool,
     /// The nearest earlier site of its length. Their entries may pair up, as the intercept and the
     /// slope of each group do.
     pub partner: Option<usize>,
@@ -38,6 +41,7 @@ impl Site {
             offset: 0.0.into(),
             factor: 1.0.into(),
             tie: None,
+            is_mixed: false,
             partner: None,
         }
     }
@@ -264,9 +268,10 @@ impl<'a> Graph<'a> {
     pub fn follow(&self, site: Site, mut holders: Vec<Holder>, waiting: Set) -> Site {
         let (mut offset, mut factor) = (site.offset, site.factor);
         for _ in 0..MAX_STEPS {
-            let Some(step) = self.advance(&mut holders, waiting) else {
+            let Some((step, next)) = self.advance(&holders, waiting) else {
                 break;
             };
+            holders = next;
             let operand = step.operand.map(|line| self.expr(line));
             (offset, factor) = match (step.op, operand) {
                 (Op::Add, Some(other)) => (offset + other, factor),
@@ -280,8 +285,18 @@ impl<'a> Graph<'a> {
         Site {
             offset,
             factor,
+            is_mixed: holders.iter().any(|&(line, _)| self.is_mixed(line)),
             ..site
         }
+    }
+
+    /// Whether a line, or a view of it, is a factor of a matrix product.
+    fn is_mixed(&self, line: usize) -> bool {
+        self.users[line].iter().any(|&user| match self.expr(user).kind() {
+            Some(Kind::Product | Kind::TransposedProduct) => true,
+            Some(Kind::Slice(_) | Kind::Gather(_) | Kind::Concat) => self.is_mixed(user),
+            _ => product_sizes(self.expr(user)).is_some(),
+        })
     }
 
     /// The variable itself, or if the site is only part of it, the views that read that part.
@@ -307,8 +322,9 @@ impl<'a> Graph<'a> {
         holders
     }
 
-    /// Replaces the holders with their users, if all of those take one step.
-    fn advance(&self, holders: &mut Vec<Holder>, waiting: Set) -> Option<Step> {
+    /// The one step that all users of the holders take, and those users.
+    fn advance(&self, holders: &[Holder], waiting: Set) -> Option<(Step, Vec<Holder>)> {
+        let mut holders = holders.to_vec();
         let (mut common, mut next, mut seen) = (None, Vec::new(), FxHashSet::default());
         while let Some((line, aligned)) = holders.pop() {
             if self.is_root[line] {
@@ -330,8 +346,7 @@ impl<'a> Graph<'a> {
                 }
             }
         }
-        *holders = next;
-        common
+        Some((common?, next))
     }
 
     fn step(&self, op: Op, user: usize, (holder, aligned): Holder, waiting: Set) -> Option<Step> {

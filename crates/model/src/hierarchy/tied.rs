@@ -121,7 +121,8 @@ impl Graph<'_> {
             offset,
             factor,
             tie: Some(tie.with_entries(entries)),
-            partner: None,
+            is_mixed: false,
+partner: None,
         };
         agree(parts, [linear, last(&inputs)])
             .then(|| self.follow(site, vec![(line, false)], waiting))
