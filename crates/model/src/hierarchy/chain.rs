@@ -69,6 +69,10 @@ impl Operation for Gather {
         Some([0; 4])
     }
 
+    fn cost_of_entry(&self) -> Option<usize> {
+        Some(20)
+    }
+
     fn evaluate(
         &self,
         inputs: &[&[f64]],

@@ -63,7 +63,7 @@ impl Graph<'_> {
                     .sum(),
                 factor: weight(effect, effect),
                 tie: None,
-is_mixed: false,
+                is_mixed: false,
                 partner: None,
             }
         };

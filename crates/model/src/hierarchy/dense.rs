@@ -38,7 +38,7 @@ impl Dense {
     pub fn forward(&self, mapped: &Expr) -> (Expr, Expr) {
         let size = mapped.len();
         let inputs = [self.couplings.entries().clone(), self.diagonal.clone()];
-        let factor = Expr::apply(Factor, &inputs, size * (size + 1));
+        let factor = Expr::apply(Factor { size }, &inputs, size * (size + 1));
         let inputs = [&self.diagonal, &self.pulls, mapped, &factor].map(Expr::clone);
         let both = Expr::apply(Effects, &inputs, 2 * size);
         let shrinkage = both.slice(size..2 * size) * &self.magnitudes;
@@ -53,7 +53,9 @@ impl Dense {
 
 /// `U` and then a column of working space, from the couplings and the diagonal. No gradient passes
 /// through it.
-struct Factor;
+struct Factor {
+    size: usize,
+}
 
 impl Operation for Factor {
     fn name(&self) -> &str {
@@ -64,8 +66,8 @@ impl Operation for Factor {
         Some([0; 4])
     }
 
-    fn cost(&self, len: usize) -> usize {
-        len * len.isqrt() / 4
+    fn cost_of_entry(&self) -> Option<usize> {
+        Some(self.size / 4)
     }
 
     fn evaluate(

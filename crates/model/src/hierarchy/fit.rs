@@ -98,7 +98,10 @@ impl<'a> Fitter<'a> {
         for &coordinate in coordinates.iter().flatten() {
             signs[coordinate] = if generator.random() { 1.0 } else { -1.0 };
         }
-        let tangled = sites.iter().map(|site| site.is_mixed && may_tangle(site, model)).collect::<Vec<_>>();
+        let tangled = sites
+            .iter()
+            .map(|site| site.is_mixed && may_tangle(site, model))
+            .collect::<Vec<_>>();
         Some(Self {
             model,
             parts: model.parts(),
@@ -120,7 +123,21 @@ impl<'a> Fitter<'a> {
         for _ in 0..MAX_ROUNDS {
             let gain = ascend(&mut self.density, &mut self.position, &mut self.scales)?;
             let change = self.refit();
-            if std::env::var("DBG").is_ok() { let free: Vec<_> = self.without_sites(0..self.parts.parameters.len()).flatten().take(10).map(|at| self.position[at] as f32).collect(); eprintln!("gain {gain:.2} change {change:.2} lp {:.2} couplings {:.2?} {:?} {free:?} evals {}", self.density.log_density(&self.position), self.couplings, self.tangled, self.density.trial.evaluations); } // DBG
+            if std::env::var("DBG").is_ok() {
+                let free: Vec<_> = self
+                    .without_sites(0..self.parts.parameters.len())
+                    .flatten()
+                    .take(10)
+                    .map(|at| self.position[at] as f32)
+                    .collect();
+                eprintln!(
+                    "gain {gain:.2} change {change:.2} lp {:.2} couplings {:.2?} {:?} {free:?} evals {}",
+                    self.density.log_density(&self.position),
+                    self.couplings,
+                    self.tangled,
+                    self.density.trial.evaluations
+                );
+            } // DBG
             if !self.entangle()? && change < SETTLED_CHANGE && gain < SETTLED_GAIN {
                 break;
             }
@@ -144,7 +161,16 @@ impl<'a> Fitter<'a> {
             scale: self.scales[coordinate].min(1.0),
         });
         let bulk: Vec<_> = bulk.collect();
-        if std::env::var("DBG").is_ok() { eprintln!("{:?} {warps:.2?} {bulk:.2?} evals {}", sites.iter().map(|s| s.as_ref().map(|s| (s.pulls.len(), s.cross.len()))).collect::<Vec<_>>(), self.density.trial.evaluations); } // DBG
+        if std::env::var("DBG").is_ok() {
+            eprintln!(
+                "{:?} {warps:.2?} {bulk:.2?} evals {}",
+                sites
+                    .iter()
+                    .map(|s| s.as_ref().map(|s| (s.pulls.len(), s.cross.len())))
+                    .collect::<Vec<_>>(),
+                self.density.trial.evaluations
+            );
+        } // DBG
         Some(HierarchyMap { sites, warps, bulk })
     }
 
@@ -240,7 +266,10 @@ impl<'a> Fitter<'a> {
     }
 
     fn needs_couplings(&mut self, site: usize) -> bool {
-        self.couplings[site] >= TANGLED && !self.tangled[site] && may_tangle(&self.sites[site], self.model) && !self.is_pinned(site)
+        self.couplings[site] >= TANGLED
+            && !self.tangled[site]
+            && may_tangle(&self.sites[site], self.model)
+            && !self.is_pinned(site)
     }
 
     /// Whether the site is centred, and the data fix its effects so sharply and so far apart that the

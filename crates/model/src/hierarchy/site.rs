@@ -10,6 +10,7 @@ use super::whitening::Coupling;
 use crate::expr::{Kind, Op};
 use crate::graph::Listing;
 use crate::matrix::product_sizes;
+use crate::optimize::roll_recurrences;
 use crate::{Expr, Matrix, Parts};
 
 /// A set of parameters that have a [`Prior`], one bit each. Any past its size stay as written.
@@ -117,7 +118,14 @@ pub(super) fn find(parts: &Parts) -> Vec<Site> {
     families.sort_by_key(|priors| parts.parameters[priors[0].parameter].free.len());
     families.drain(..families.len().saturating_sub(Set::BITS as usize));
 
-    let graph = Graph::new(parts, &families);
+    let priors = families.iter().copied().flatten();
+    let stated: FxHashSet<usize> = priors.flat_map(|prior| &prior.terms).copied().collect();
+    let others = (0..parts.terms.len()).filter(|term| !stated.contains(term));
+    let others: Vec<Expr> = others
+        .map(|term| parts.terms[term].log_density.clone())
+        .collect();
+    let others = roll_recurrences(&others);
+    let graph = Graph::new(parts, &families, &others);
     let (mut waiting, mut sites) = (
         Set::MAX >> (Set::BITS as usize - families.len()),
         Vec::new(),
@@ -177,7 +185,7 @@ struct Step {
 type Holder = (usize, bool);
 
 impl<'a> Graph<'a> {
-    fn new(parts: &'a Parts, families: &[&'a [Prior]]) -> Self {
+    fn new(parts: &'a Parts, families: &[&'a [Prior]], others: &'a [Expr]) -> Self {
         let mut listing = Listing::default();
         let variables: Vec<usize> = (families.iter())
             .map(|priors| listing.add(&parts.parameters[priors[0].parameter].free))
@@ -188,12 +196,7 @@ impl<'a> Graph<'a> {
         let arguments: Vec<Vec<[usize; 3]>> = (families.iter())
             .map(|priors| priors.iter().map(&mut add).collect())
             .collect();
-        let priors = families.iter().copied().flatten();
-        let stated: FxHashSet<usize> = priors.flat_map(|prior| &prior.terms).copied().collect();
-        let others = (0..parts.terms.len()).filter(|term| !stated.contains(term));
-        let mut roots: Vec<usize> = others
-            .map(|term| listing.add(&parts.terms[term].log_density))
-            .collect();
+        let mut roots: Vec<usize> = others.iter().map(|term| listing.add(term)).collect();
         roots.extend(arguments.iter().flatten().flat_map(|lines| &lines[..2]));
 
         let count = listing.lines.len();
@@ -292,11 +295,13 @@ impl<'a> Graph<'a> {
 
     /// Whether a line, or a view of it, is a factor of a matrix product.
     fn is_mixed(&self, line: usize) -> bool {
-        self.users[line].iter().any(|&user| match self.expr(user).kind() {
-            Some(Kind::Product | Kind::TransposedProduct) => true,
-            Some(Kind::Slice(_) | Kind::Gather(_) | Kind::Concat) => self.is_mixed(user),
-            _ => product_sizes(self.expr(user)).is_some(),
-        })
+        self.users[line]
+            .iter()
+            .any(|&user| match self.expr(user).kind() {
+                Some(Kind::Product | Kind::TransposedProduct) => true,
+                Some(Kind::Slice(_) | Kind::Gather(_) | Kind::Concat) => self.is_mixed(user),
+                _ => product_sizes(self.expr(user)).is_some(),
+            })
     }
 
     /// The variable itself, or if the site is only part of it, the views that read that part.

@@ -122,7 +122,7 @@ impl Graph<'_> {
             factor,
             tie: Some(tie.with_entries(entries)),
             is_mixed: false,
-partner: None,
+            partner: None,
         };
         agree(parts, [linear, last(&inputs)])
             .then(|| self.follow(site, vec![(line, false)], waiting))
