@@ -2,16 +2,13 @@
 
 use drawmill_diagnostics::{ProblemKind, Verdict};
 use drawmill_model::{Hierarchy, HierarchyMap, MappedDensity};
-use drawmill_samplers::{Observer, Outcome, Phase, Progress, Run, Settings};
+use drawmill_samplers::{Observer, Outcome, Phase, Point, Progress, Run, Settings};
 use serde::{Deserialize, Serialize};
 
 use super::ascents::Ascent;
 use super::starts::Starts;
 use crate::Error;
 use crate::provenance::Purpose;
-
-/// A map is fitted again if a chain leads up to a higher mode than its own, so many times in all.
-const MAX_FITS: usize = 3;
 
 /// A run, and what went before it.
 pub(super) struct Launch<'a> {
@@ -85,36 +82,14 @@ impl<'a> Launch<'a> {
                 None => return Ok(Outcome::Cancelled),
             }
         };
-        let highest = (points.iter())
-            .max_by(|left, right| left.log_density.total_cmp(&right.log_density))
-            .expect("a run has a chain");
-        let mut evaluations: u64 = self.approach.ascents.iter().map(Ascent::gradients).sum();
-        let (mut start, mut rounds, mut chosen) = (highest.position.clone(), 0, None);
-        for _ in 0..MAX_FITS {
-            let Some((map, count)) = self.fit(hierarchy, &start, &mut rounds, observer, keep)?
-            else {
-                return Ok(Outcome::Cancelled);
-            };
-            evaluations += count;
-            let Some((mut density, map)) =
-                map.and_then(|map| Some((hierarchy.density(&map)?, map)))
-            else {
-                break;
-            };
-            let mut starts = Starts::new(&mut density, self.run.settings());
-            let found = starts.for_all(&points);
-            let higher = starts.higher_peak();
-            evaluations += starts.evaluations;
-            chosen = found.map(|starts| (map, density, starts)).or(chosen);
-            let Some(higher) = higher else { break };
-            start = higher;
+        let map = self.fit(hierarchy, &points, observer, keep)?;
+        if !self.approach.is_over {
+            return Ok(Outcome::Cancelled);
         }
-        self.approach = Approach {
-            is_over: true,
-            evaluations,
-            ascents: Vec::new(),
-        };
-        if let Some((map, density, starts)) = chosen {
+        if let Some(map) = map
+            && let Some(mut density) = hierarchy.density(&map)
+            && let Some(starts) = self.starts(&points, &mut density)
+        {
             let settings = Settings {
                 starts,
                 gradient_cost: Some(density.gradient_cost() as f64),
@@ -127,36 +102,67 @@ impl<'a> Launch<'a> {
         Ok(Outcome::Complete)
     }
 
-    /// A map if one helps and the gradients that it took, unless the observer cancels. `rounds`
-    /// counts the ascents of all fits.
+    /// Ends the approach, unless the observer cancels it.
     fn fit(
         &mut self,
         hierarchy: &Hierarchy,
-        start: &[f64],
-        rounds: &mut usize,
+        points: &[Point],
         observer: &dyn Observer,
         keep: &mut Keep<'_, 'a>,
-    ) -> Result<Option<(Option<HierarchyMap>, u64)>, Error> {
+    ) -> Result<Option<HierarchyMap>, Error> {
+        let mut highest: Vec<&Point> = points.iter().collect();
+        highest.sort_by(|left, right| right.log_density.total_cmp(&left.log_density));
+        let starts: Vec<&[f64]> = highest.iter().map(|point| &point.position[..]).collect();
         let mut generator = Purpose::HierarchyMap.generator(self.run.settings().seed);
         let progress = Progress {
             chain: 0,
             phase: Phase::Warmup,
             iteration: 0,
         };
-        let mut is_going = Ok(true);
-        let fitted = hierarchy.fit(start, &mut generator, &mut |density, position, scales| {
-            *rounds += 1;
-            if let Some(ascent) = self.approach.ascents.get(*rounds - 1) {
-                ascent.replay(position, scales);
-                return Some(ascent.gain());
-            }
-            let ascent = Ascent::make(density, position, scales);
-            let gain = ascent.gain();
-            self.approach.ascents.push(ascent);
-            is_going = keep(self).map(|()| observer.observe(progress).is_continue());
-            matches!(is_going, Ok(true)).then_some(gain)
-        });
-        Ok(is_going?.then_some(fitted))
+        let replayed: u64 = self.approach.ascents.iter().map(Ascent::gradients).sum();
+        let (mut rounds, mut is_going) = (0.., Ok(true));
+        let (map, evaluations) =
+            hierarchy.fit(&starts, &mut generator, &mut |density, position, scales| {
+                if let Some(ascent) = self.approach.ascents.get(rounds.next()?) {
+                    ascent.replay(position, scales);
+                    return Some(ascent.gain());
+                }
+                let ascent = Ascent::make(density, position, scales);
+                let gain = ascent.gain();
+                self.approach.ascents.push(ascent);
+                is_going = keep(self).map(|()| observer.observe(progress).is_continue());
+                matches!(is_going, Ok(true)).then_some(gain)
+            });
+        if is_going? {
+            self.approach = Approach {
+                is_over: true,
+                evaluations: replayed + evaluations,
+                ascents: Vec::new(),
+            };
+        }
+        Ok(map)
+    }
+
+    /// The `points` in mapped coordinates, if a chain can stand at each.
+    fn starts(
+        &mut self,
+        points: &[Point],
+        density: &mut MappedDensity,
+    ) -> Option<Vec<Vec<Option<f64>>>> {
+        let settings = self.run.settings();
+        let mut generator = Purpose::HierarchyMap.generator(settings.seed);
+        generator.jump();
+        let mut starts = Starts::new(density, generator);
+        let start = |point: &Point| {
+            let position = match settings.starts.is_empty() {
+                true => starts.after(&point.position),
+                false => starts.at(&point.position),
+            };
+            Some(position?.into_iter().map(Some).collect())
+        };
+        let chosen = points.iter().map(start).collect();
+        self.approach.evaluations += starts.evaluations;
+        chosen
     }
 
     /// Names the funnel, if divergences gather at an extreme of the scale of some effects.

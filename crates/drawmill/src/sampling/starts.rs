@@ -5,55 +5,37 @@
 //! to another mode that could matter.
 
 use drawmill_model::{Generator, MappedDensity};
-use drawmill_samplers::{Point, Settings, Summit};
-
-use crate::provenance::Purpose;
+use drawmill_samplers::{Point, Summit};
 
 /// Chooses the starts, and counts the gradients that this takes.
 pub(super) struct Starts<'a> {
     density: &'a mut MappedDensity,
     generator: Generator,
-    /// Whether the caller chose where the chains began.
-    are_given: bool,
     /// The top of the mode that the map was fitted to, once it has been climbed.
     peak: Option<Summit>,
-    /// The highest top of any other mode, if that is higher.
-    higher: Option<Summit>,
     pub evaluations: u64,
 }
 
 impl<'a> Starts<'a> {
-    pub fn new(density: &'a mut MappedDensity, settings: &Settings) -> Self {
-        let mut generator = Purpose::HierarchyMap.generator(settings.seed);
-        generator.jump();
+    pub fn new(density: &'a mut MappedDensity, generator: Generator) -> Self {
         Self {
             density,
             generator,
-            are_given: !settings.starts.is_empty(),
             peak: None,
-            higher: None,
             evaluations: 0,
         }
     }
 
-    /// Each of `points` in mapped coordinates, or a random point near the peak if that loses no mode.
-    /// There are none unless a chain can stand at each.
-    pub fn for_all(&mut self, points: &[Point]) -> Option<Vec<Vec<Option<f64>>>> {
-        let start = |point: &Point| {
-            let mapped = self.density.map(&point.position)?;
-            let reached = self.stand(&mapped)?.position;
-            let instead = (!self.are_given).then(|| self.instead_of(&reached));
-            let position = instead.flatten().unwrap_or(reached);
-            Some(position.into_iter().map(Some).collect())
-        };
-        points.iter().map(start).collect()
+    /// The mapped coordinates of `position`, if a chain can stand there.
+    pub fn at(&mut self, position: &[f64]) -> Option<Vec<f64>> {
+        let mapped = self.density.map(position)?;
+        self.stand(&mapped).map(|point| point.position)
     }
 
-    /// Where one of those points led that is higher than the map's peak, in the model's own coordinates.
-    pub fn higher_peak(&mut self) -> Option<Vec<f64>> {
-        let mut position = self.higher.as_ref()?.position().to_vec();
-        self.density.restore(&mut position);
-        Some(position)
+    /// The same, or a random point near the peak if that loses no mode.
+    pub fn after(&mut self, position: &[f64]) -> Option<Vec<f64>> {
+        let reached = self.at(position)?;
+        Some(self.instead_of(&reached).unwrap_or(reached))
     }
 
     fn instead_of(&mut self, reached: &[f64]) -> Option<Vec<f64>> {
@@ -63,14 +45,7 @@ impl<'a> Starts<'a> {
             self.peak = self.climb(&scattered);
         }
         let own = self.climb(reached)?;
-        let peak = self.peak.as_ref()?;
-        if peak.stands_for(&own) {
-            return Some(scattered);
-        }
-        if own.is_above(self.higher.as_ref().unwrap_or(peak)) {
-            self.higher = Some(own);
-        }
-        None
+        self.peak.as_ref()?.stands_for(&own).then_some(scattered)
     }
 
     fn climb(&mut self, from: &[f64]) -> Option<Summit> {

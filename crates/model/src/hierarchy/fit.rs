@@ -10,7 +10,6 @@ use rand::RngExt;
 use super::chart;
 use super::cross::Response;
 use super::joint::Probe;
-use super::prior::Shape;
 use super::site::{Site, span};
 use super::tie::Tie;
 use super::trial::{Entry, Smoothed, Trial};
@@ -21,6 +20,12 @@ use crate::{Generator, LogDensity, Model, Parts};
 
 /// Refits at most. Most fits settle in three or four.
 const MAX_ROUNDS: usize = 12;
+
+/// The starts that are tried at most.
+const MAX_STARTS: usize = 4;
+
+/// An effect is too faint to see if the data add less than this share to its prior precision.
+const FAINT: f64 = 1e-4;
 
 /// The fit has settled when no site's log spreads change by more than this, as a root mean square,
 /// and the ascent gains less than [`SETTLED_GAIN`].
@@ -40,13 +45,9 @@ const PROBE_SETS: usize = 32;
 /// A likelihood that moves or narrows the prior by less than this share is rounding noise.
 const NEGLIGIBLE: f64 = 1e-9;
 
-/// Entries that are coupled by more than this, as a spline's are, are mapped together. Centring each
-/// alone would open a funnel along the combinations that the data leave free, so if they are too many
-/// or have a tie as well, they are left as written.
+/// A site with no couplings is left as written if its entries are coupled by more than this, unless it
+/// is a plain centred one. Centring each would open a funnel along the combinations that the data leave free.
 const TANGLED: f64 = 0.1;
-
-/// The entries that are mapped together whatever a gradient costs, and at most.
-const TANGLED_ENTRIES: (usize, usize) = (64, 200);
 
 /// A centred site is left as written if the data are this many times as sharp as the prior. The map
 /// would then be nearly linear, which the metric does for less.
@@ -56,7 +57,6 @@ const PINNED: f64 = 30.0;
 const MAX_WARPED: usize = 32;
 
 pub(super) struct Fitter<'a> {
-    model: &'a Model,
     parts: &'a Parts,
     sites: &'a [Site],
     /// Where each site lies in the position.
@@ -67,8 +67,6 @@ pub(super) struct Fitter<'a> {
     scales: Vec<f64>,
     /// For each site, the measure of [`COUPLED`] at the latest refit.
     couplings: Vec<f64>,
-    /// Whether each site's stand-in has couplings.
-    tangled: Vec<bool>,
 }
 
 /// The slope of the mapped log density along one coordinate, and minus its second derivative.
@@ -79,18 +77,7 @@ struct Secant {
 }
 
 impl<'a> Fitter<'a> {
-    /// Begins at `start`, in the model's own coordinates.
-    pub fn new(
-        model: &'a Model,
-        sites: &'a [Site],
-        start: &[f64],
-        generator: &mut Generator,
-    ) -> Option<Self> {
-        let flat: Vec<_> = sites
-            .iter()
-            .map(|site| (site, Quadratic::default()))
-            .collect();
-        let position = chart::at(model.parts(), &chart::inverse(model.parts(), &flat), start)?;
+    pub fn new(model: &'a Model, sites: &'a [Site], generator: &mut Generator) -> Option<Self> {
         let coordinates: Vec<Vec<usize>> = (sites.iter())
             .map(|site| site.coordinates(model.parts()))
             .collect();
@@ -98,53 +85,67 @@ impl<'a> Fitter<'a> {
         for &coordinate in coordinates.iter().flatten() {
             signs[coordinate] = if generator.random() { 1.0 } else { -1.0 };
         }
-        let tangled = sites
-            .iter()
-            .map(|site| site.is_mixed && may_tangle(site, model))
-            .collect::<Vec<_>>();
         Some(Self {
-            model,
             parts: model.parts(),
             sites,
             coordinates,
-            density: Smoothed::new(Trial::new(model, sites, &tangled)?, signs),
-            position,
-            scales: vec![1.0; model.dimension()],
+            density: Smoothed::new(Trial::new(model, sites)?, signs),
+            position: Vec::new(),
+            scales: Vec::new(),
             couplings: vec![0.0; sites.len()],
-            tangled,
         })
     }
 
     /// The map, unless no site gains by one, the density is not finite or `ascend` stops.
-    pub fn run(&mut self, ascend: &mut Ascend) -> Option<HierarchyMap> {
+    pub fn run(&mut self, starts: &[&[f64]], ascend: &mut Ascend) -> Option<HierarchyMap> {
+        let (mut best, mut greatest) = (None, f64::NEG_INFINITY);
+        for start in starts.iter().take(MAX_STARTS) {
+            let height = self.climb(start, ascend)?;
+            if height.is_finite() && height > greatest + SETTLED_GAIN {
+                (best, greatest) = (self.finish(), height);
+                if !(0..self.sites.len()).any(|site| self.has_died_away(site)) {
+                    break;
+                }
+            }
+        }
+        best
+    }
+
+    /// Fits the stand-ins from `start`, and returns the height of the peak.
+    fn climb(&mut self, start: &[f64], ascend: &mut Ascend) -> Option<f64> {
+        let flat = self.sites.iter().map(|site| (site, Quadratic::default()));
+        let inverse = chart::inverse(self.parts, &flat.collect::<Vec<_>>());
+        let Some(position) = chart::at(self.parts, &inverse, start) else {
+            return Some(f64::NAN);
+        };
+        (self.position, self.scales) = (position, vec![1.0; start.len()]);
+        (0..self.sites.len()).for_each(|site| self.density.trial.flatten(site));
         for site in (0..self.sites.len()).rev() {
             self.refit_site(site, FIRST_WIDTH);
         }
         for _ in 0..MAX_ROUNDS {
             let gain = ascend(&mut self.density, &mut self.position, &mut self.scales)?;
             let change = self.refit();
-            if std::env::var("DBG").is_ok() {
-                let free: Vec<_> = self
-                    .without_sites(0..self.parts.parameters.len())
-                    .flatten()
-                    .take(10)
-                    .map(|at| self.position[at] as f32)
-                    .collect();
-                eprintln!(
-                    "gain {gain:.2} change {change:.2} lp {:.2} couplings {:.2?} {:?} {free:?} evals {}",
-                    self.density.log_density(&self.position),
-                    self.couplings,
-                    self.tangled,
-                    self.density.trial.evaluations
-                );
-            } // DBG
-            if !self.entangle()? && change < SETTLED_CHANGE && gain < SETTLED_GAIN {
+            if change < SETTLED_CHANGE && gain < SETTLED_GAIN {
                 break;
             }
         }
-        if !self.density.log_density(&self.position).is_finite() {
-            return None;
-        }
+        Some(self.density.log_density(&self.position))
+    }
+
+    /// Whether most of a site's basis functions are too faint for the data to see. Nothing then
+    /// tells an ascent what they could explain.
+    fn has_died_away(&mut self, site: usize) -> bool {
+        let entries = self.density.trial.entries(site, &self.position);
+        let [curvatures, ..] = self.density.trial.likelihood(site);
+        let seen = entries.iter().zip(curvatures);
+        let faint = seen.filter(|(entry, curvature)| entry.precision(**curvature) < 1.0 + FAINT);
+        let own = &self.sites[site];
+        own.is_mixed && !own.has_one_width() && 2 * faint.count() > own.len()
+    }
+
+    /// The map at the present peak, unless no site gains by one.
+    fn finish(&mut self) -> Option<HierarchyMap> {
         let mut sites: Vec<_> = (0..self.sites.len()).map(|site| self.map(site)).collect();
         if sites.iter().all(Option::is_none) {
             return None;
@@ -152,7 +153,7 @@ impl<'a> Fitter<'a> {
         let scales = self.scale_coordinates(&sites);
         self.add_cross_terms(&mut sites, &scales);
         let warped = scales.into_iter().take(MAX_WARPED);
-        let warps: Vec<_> = warped.filter_map(|at| self.warp(at)).collect();
+        let warps = warped.filter_map(|at| self.warp(at)).collect();
         let others = self.without_sites(0..self.parts.parameters.len()).flatten();
         let bulk = others.map(|coordinate| Bulk {
             coordinate,
@@ -160,17 +161,7 @@ impl<'a> Fitter<'a> {
             // A guess is too wide where the ascent has seen little curvature.
             scale: self.scales[coordinate].min(1.0),
         });
-        let bulk: Vec<_> = bulk.collect();
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "{:?} {warps:.2?} {bulk:.2?} evals {}",
-                sites
-                    .iter()
-                    .map(|s| s.as_ref().map(|s| (s.pulls.len(), s.cross.len())))
-                    .collect::<Vec<_>>(),
-                self.density.trial.evaluations
-            );
-        } // DBG
+        let bulk = bulk.collect();
         Some(HierarchyMap { sites, warps, bulk })
     }
 
@@ -186,7 +177,7 @@ impl<'a> Fitter<'a> {
     }
 
     fn refit_site(&mut self, site: usize, width: f64) -> f64 {
-        if self.is_joint(site) {
+        if self.sites[site].is_joint() {
             return self.refit_joint(site).unwrap_or(0.0);
         }
         let secants = self.secants(site, width);
@@ -215,11 +206,6 @@ impl<'a> Fitter<'a> {
         (squares / entries.len() as f64).sqrt()
     }
 
-    /// Whether a site's effects are mapped together.
-    fn is_joint(&self, site: usize) -> bool {
-        self.tangled[site] || self.sites[site].any_tie().is_some()
-    }
-
     fn refit_joint(&mut self, site: usize) -> Option<f64> {
         let Smoothed { trial, signs, .. } = &mut self.density;
         let signs: Vec<f64> = self.coordinates[site].iter().map(|&at| signs[at]).collect();
@@ -233,50 +219,14 @@ impl<'a> Fitter<'a> {
         Some(refit.change)
     }
 
-    /// Gives couplings to the sites that turned out to need them, and returns whether any did.
-    fn entangle(&mut self) -> Option<bool> {
-        let fresh: Vec<usize> = (0..self.sites.len())
-            .filter(|&site| self.needs_couplings(site))
-            .collect();
-        if fresh.is_empty() {
-            return Some(false);
-        }
-        fresh.iter().for_each(|&site| self.tangled[site] = true);
-        let trial = Trial::new(self.model, self.sites, &self.tangled)?;
-        let mut old = std::mem::replace(&mut self.density.trial, trial);
-        let (trial, position) = (&mut self.density.trial, self.position.clone());
-        trial.evaluations = old.evaluations;
-        for site in 0..self.sites.len() {
-            if fresh.contains(&site) {
-                for (&at, entry) in self.coordinates[site]
-                    .iter()
-                    .zip(old.entries(site, &position))
-                {
-                    self.position[at] = entry.standardized;
-                }
-            } else {
-                trial.set_quadratic(site, &old.quadratic(site));
-                trial.likelihood(site)[2].copy_from_slice(old.likelihood(site)[2]);
-            }
-        }
-        for &site in fresh.iter().rev() {
-            self.refit_joint(site);
-        }
-        Some(true)
-    }
-
-    fn needs_couplings(&mut self, site: usize) -> bool {
-        self.couplings[site] >= TANGLED
-            && !self.tangled[site]
-            && may_tangle(&self.sites[site], self.model)
-            && !self.is_pinned(site)
-    }
-
     /// Whether the site is centred, and the data fix its effects so sharply and so far apart that the
     /// neck is out of reach.
     fn is_pinned(&mut self, site: usize) -> bool {
         let prior = &self.sites[site].prior;
-        if !prior.is_centred() || self.tangled[site] || matches!(prior.tie, Some(Tie::Lower(_))) {
+        if !prior.is_centred()
+            || self.sites[site].is_mixed
+            || matches!(prior.tie, Some(Tie::Lower(_)))
+        {
             return false;
         }
         let entries = self.density.trial.entries(site, &self.position);
@@ -295,9 +245,6 @@ impl<'a> Fitter<'a> {
     /// entry. Returns the correlation that this took away.
     fn relink(&mut self, site: usize) -> Option<f64> {
         let partner = self.sites[site].partner?;
-        if self.is_joint(site) || self.is_joint(partner) {
-            return None;
-        }
         let (secants, coupling) = self.probe_twice([partner, site], 1.0);
         let squares = secants.iter().map(|secant| secant.bend * secant.bend);
         let mean_square = squares.sum::<f64>() / secants.len() as f64;
@@ -421,7 +368,7 @@ impl<'a> Fitter<'a> {
 
     /// The slopes of a site's pulls that move its centre as the `response` says.
     fn pull_slopes(&mut self, site: usize, response: &Response) -> Option<Vec<f64>> {
-        if !self.is_joint(site) {
+        if !self.sites[site].is_joint() {
             let units = self.units(site).into_iter().zip(&self.coordinates[site]);
             return Some(
                 units
@@ -477,16 +424,6 @@ impl Entry {
     fn precision(&self, curvature: f64) -> f64 {
         1.0 + curvature * self.width * self.width
     }
-}
-
-/// Whether a site is of a kind that can have couplings, and small enough for them to pay.
-fn may_tangle(site: &Site, model: &Model) -> bool {
-    let len = site.len();
-    let cost = len * len * if site.has_one_width() { 1 } else { len / 16 };
-    let is_affordable =
-        len <= TANGLED_ENTRIES.0 || len <= TANGLED_ENTRIES.1 && cost <= model.gradient_cost();
-    let is_plain = site.prior.row.is_none() && site.prior.shape != Shape::Lognormal;
-    len > 1 && is_affordable && is_plain && site.any_tie().is_none()
 }
 
 fn significant(value: f64) -> f64 {

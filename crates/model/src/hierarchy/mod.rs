@@ -11,6 +11,9 @@
 //! `τ` is small and the centred one where it is large. It is a valid change of variables for any
 //! `h ≥ 0` and `b`, so how well they fit bears on speed alone.
 //!
+//! The effects of a Markov chain, of a Gaussian process or of basis functions are mapped *jointly*:
+//! the same holds with matrices for `τ` or `h`, and a Cholesky factor for the root.
+//!
 //! The coordinate of `τ` is then bent so that its own posterior is nearly normal too.
 
 mod chain;
@@ -92,7 +95,7 @@ struct CrossTerm {
 impl Hierarchy {
     /// The sites of `model`, if it has any.
     pub fn of(model: &Model) -> Option<Self> {
-        let sites = site::find(model.parts());
+        let sites = site::find(model);
         (!sites.is_empty()).then(|| Self {
             model: model.clone(),
             sites,
@@ -101,17 +104,18 @@ impl Hierarchy {
 
     /// Fits a map, and counts the gradients that it took. There is none if no site would gain.
     ///
-    /// The search begins at `start`, in the model's own coordinates.
+    /// The search begins at the first of `starts`, in the model's own coordinates. If it ends where
+    /// most of some basis functions have died away, which may be a minor mode, it tries the next too.
     pub fn fit(
         &self,
-        start: &[f64],
+        starts: &[&[f64]],
         generator: &mut Generator,
         ascend: &mut Ascend,
     ) -> (Option<HierarchyMap>, u64) {
-        let Some(mut fitter) = Fitter::new(&self.model, &self.sites, start, generator) else {
+        let Some(mut fitter) = Fitter::new(&self.model, &self.sites, generator) else {
             return (None, 0);
         };
-        (fitter.run(ascend), fitter.density.trial.evaluations)
+        (fitter.run(starts, ascend), fitter.density.trial.evaluations)
     }
 
     /// Compiles the density under `map`, unless that was fitted to another model.
@@ -121,8 +125,7 @@ impl Hierarchy {
             is_free[site::span(self.model.parts(), site.prior.parameter)].fill(false);
         }
         let fits = |(site, map): (&Site, &Option<SiteMap>)| {
-            map.as_ref()
-                .is_none_or(|map| map.fits(site.len(), &is_free))
+            map.as_ref().is_none_or(|map| map.fits(site, &is_free))
         };
         let warp_fits =
             |warp: &Warp| warp.is_valid() && is_free.get(warp.coordinate) == Some(&true);
@@ -155,12 +158,13 @@ impl Hierarchy {
 }
 
 impl SiteMap {
-    fn fits(&self, len: usize, is_free: &[bool]) -> bool {
+    fn fits(&self, site: &Site, is_free: &[bool]) -> bool {
+        let len = site.len();
         let term_fits = |term: &CrossTerm| {
             term.slopes.len() == len && is_free.get(term.coordinate) == Some(&true)
         };
         [self.curvatures.len(), self.pulls.len(), self.links.len()] == [len; 3]
-            && [0, len * len].contains(&self.couplings.len())
+            && self.couplings.len() == site.coupling_len()
             && self.curvatures.iter().all(|&curvature| curvature >= 0.0)
             && self.cross.iter().all(term_fits)
     }

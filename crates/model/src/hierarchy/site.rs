@@ -11,13 +11,16 @@ use crate::expr::{Kind, Op};
 use crate::graph::Listing;
 use crate::matrix::product_sizes;
 use crate::optimize::roll_recurrences;
-use crate::{Expr, Matrix, Parts};
+use crate::{Expr, Matrix, Model, Parts};
 
 /// A set of parameters that have a [`Prior`], one bit each. Any past its size stay as written.
 pub(super) type Set = u128;
 
 /// How many operations an effect may lie from its coordinates.
 const MAX_STEPS: usize = 16;
+
+/// The effects that have couplings whatever a gradient costs, and at most.
+const MIXED_ENTRIES: (usize, usize) = (64, 200);
 
 /// Coordinates `u` under a prior, which the rest of the model sees as `offset + T (factor * u)`.
 #[derive(Clone)]
@@ -27,7 +30,8 @@ pub(super) struct Site {
     pub factor: Expr,
     /// `T`, unless it is the identity, as it is if the prior has a tie.
     pub tie: Option<Tie>,
-    /// Whether a matrix mixes its effects, as it does the weights of basis functions.
+    /// Whether a matrix mixes its effects, as it does the weights of basis functions, and they are
+    /// few enough to have couplings.
     pub is_mixed: bool,
     /// The nearest earlier site of its length. Their entries may pair up, as the intercept and the
     /// slope of each group do.
@@ -60,6 +64,26 @@ impl Site {
 
     pub fn any_tie(&self) -> Option<&Tie> {
         self.tie.as_ref().or(self.prior.tie.as_ref())
+    }
+
+    /// Whether its effects are mapped together.
+    pub fn is_joint(&self) -> bool {
+        self.is_mixed || self.any_tie().is_some()
+    }
+
+    /// How many entries its coupling has.
+    pub fn coupling_len(&self) -> usize {
+        usize::from(self.is_mixed) * self.len() * self.len()
+    }
+
+    /// Whether couplings suit it, beside a gradient of this `cost`.
+    fn may_have_couplings(&self, cost: usize) -> bool {
+        let len = self.len();
+        let own = |width: usize| len * len * width <= cost;
+        let is_affordable = len <= MIXED_ENTRIES.0
+            || len <= MIXED_ENTRIES.1 && own(if self.has_one_width() { 1 } else { len / 16 });
+        let is_plain = self.prior.row.is_none() && self.prior.shape != Shape::Lognormal;
+        len > 1 && is_affordable && is_plain && self.any_tie().is_none()
     }
 
     /// Whether one prior width serves all its effects.
@@ -106,7 +130,8 @@ pub(super) fn span(parts: &Parts, parameter: usize) -> Range<usize> {
 }
 
 /// The sites, in an order in which each depends on earlier ones only, and on no others.
-pub(super) fn find(parts: &Parts) -> Vec<Site> {
+pub(super) fn find(model: &Model) -> Vec<Site> {
+    let parts = model.parts();
     let priors = prior::find(parts);
     let mut families: Vec<&[Prior]> = priors
         .chunk_by(|left, right| left.parameter == right.parameter)
@@ -143,10 +168,12 @@ pub(super) fn find(parts: &Parts) -> Vec<Site> {
     }
     sites
         .retain(|site| site.prior.is_centred() || site.tie.is_some() || !site.factor.is_constant());
+    for site in &mut sites {
+        site.is_mixed &= site.may_have_couplings(model.gradient_cost());
+    }
     // Lognormal effects tend to multiply others, and a product is no straight line.
-    let is_additive = |site: &Site| {
-        site.len() > 1 && site.prior.shape != Shape::Lognormal && site.any_tie().is_none()
-    };
+    let is_additive =
+        |site: &Site| site.len() > 1 && site.prior.shape != Shape::Lognormal && !site.is_joint();
     for later in 0..sites.len() {
         let own = &sites[later];
         let pairs = |site: &Site| {

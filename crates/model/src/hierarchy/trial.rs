@@ -45,18 +45,16 @@ pub(super) struct Entry {
 }
 
 impl Trial {
-    /// Every site starts with no likelihood, which is its non-centred form. Those that are `tangled`
-    /// have couplings.
-    pub fn new(model: &Model, sites: &[Site], tangled: &[bool]) -> Option<Self> {
+    pub fn new(model: &Model, sites: &[Site]) -> Option<Self> {
         let parts = model.parts();
-        let unknowns = |(site, &tangled): (&Site, &bool)| Unknowns {
+        let unknowns = |site: &Site| Unknowns {
             curvatures: Expr::variable(site.len()),
             pulls: Expr::variable(site.len()),
             links: Expr::variable(site.len()),
             omitted: Expr::variable(1),
-            couplings: Expr::variable(usize::from(tangled) * site.len() * site.len()),
+            couplings: Expr::variable(site.coupling_len()),
         };
-        let unknowns: Vec<Unknowns<Expr>> = sites.iter().zip(tangled).map(unknowns).collect();
+        let unknowns: Vec<Unknowns<Expr>> = sites.iter().map(unknowns).collect();
         let likelihood = |site: &Site, own: &Unknowns<Expr>| Quadratic {
             curvature: own.curvatures.clone(),
             pull: &own.pulls + site.linked(parts, sites, &own.links),
@@ -72,7 +70,7 @@ impl Trial {
             Expr::default(),
         );
         for (site, own) in sites.iter().zip(&unknowns) {
-            if site.any_tie().is_some() || !own.couplings.is_empty() {
+            if site.is_joint() {
                 let stated = site
                     .prior
                     .terms
@@ -119,7 +117,7 @@ impl Trial {
             end = places[places.len() - 1].end;
             inputs.extend(columns.into_iter().filter(|column| !column.is_empty()));
         }
-        let mut trial = Self {
+        Some(Self {
             model: model.clone(),
             sites: sites.to_vec(),
             density: rest.density(),
@@ -128,9 +126,7 @@ impl Trial {
             dimension: model.dimension(),
             places,
             evaluations: 0,
-        };
-        (0..sites.len()).for_each(|site| trial.flatten(site));
-        Some(trial)
+        })
     }
 
     fn unknowns(&mut self, site: usize) -> Unknowns<&mut [f64]> {
@@ -151,8 +147,8 @@ impl Trial {
         }
     }
 
-    /// Takes away a site's likelihood, so that its mapped coordinates are the standardised ones.
-    fn flatten(&mut self, site: usize) {
+    /// Takes away a site's likelihood, which leaves its non-centred form.
+    pub fn flatten(&mut self, site: usize) {
         self.inputs[self.places[site].clone()].fill(0.0);
         if self.sites[site].has_one_width() {
             let step = self.sites[site].len() + 1;

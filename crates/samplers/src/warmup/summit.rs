@@ -12,9 +12,6 @@ const NEGLIGIBLE_MASS: f64 = 10.0;
 /// Two summits are one if no coordinate differs by more than this many of its scales.
 const SAME_PLACE: f64 = 3.0;
 
-/// A climb ends within a few units of log density of the top.
-const CLEARLY_HIGHER: f64 = 5.0;
-
 /// Ascents at most on the way to the very top, and the gain below which one is the last.
 const TO_THE_TOP: (usize, f64) = (3, 1.0);
 
@@ -45,16 +42,6 @@ impl Summit {
             scales,
         });
         (summit, evaluations + 1)
-    }
-
-    /// Where it is.
-    pub fn position(&self) -> &[f64] {
-        &self.point.position
-    }
-
-    /// Whether it is higher than `other` by more than two climbs of one mode may differ.
-    pub fn is_above(&self, other: &Self) -> bool {
-        self.mass > other.mass + CLEARLY_HIGHER
     }
 
     /// Whether a chain can start here instead of at `other`, and lose no mode that matters.
