@@ -104,7 +104,7 @@ fn mapped(
     generator: &mut Generator,
 ) -> Option<(MappedDensity, Vec<Vec<f64>>)> {
     let (hierarchy, start) = (Hierarchy::of(model)?, &chains[0][..model.dimension()]);
-    let (map, _) = hierarchy.fit(&[start], generator, &mut |density, position, scales| {
+    let (map, _) = hierarchy.fit(start, generator, &mut |density, position, scales| {
         Some(ascend(density, position, scales).gain)
     });
     let density = hierarchy.density(&map?)?;

@@ -110,9 +110,9 @@ impl<'a> Launch<'a> {
         observer: &dyn Observer,
         keep: &mut Keep<'_, 'a>,
     ) -> Result<Option<HierarchyMap>, Error> {
-        let mut highest: Vec<&Point> = points.iter().collect();
-        highest.sort_by(|left, right| right.log_density.total_cmp(&left.log_density));
-        let starts: Vec<&[f64]> = highest.iter().map(|point| &point.position[..]).collect();
+        let highest = (points.iter())
+            .max_by(|left, right| left.log_density.total_cmp(&right.log_density))
+            .expect("a run has a chain");
         let mut generator = Purpose::HierarchyMap.generator(self.run.settings().seed);
         let progress = Progress {
             chain: 0,
@@ -121,8 +121,10 @@ impl<'a> Launch<'a> {
         };
         let replayed: u64 = self.approach.ascents.iter().map(Ascent::gradients).sum();
         let (mut rounds, mut is_going) = (0.., Ok(true));
-        let (map, evaluations) =
-            hierarchy.fit(&starts, &mut generator, &mut |density, position, scales| {
+        let (map, evaluations) = hierarchy.fit(
+            &highest.position,
+            &mut generator,
+            &mut |density, position, scales| {
                 if let Some(ascent) = self.approach.ascents.get(rounds.next()?) {
                     ascent.replay(position, scales);
                     return Some(ascent.gain());
@@ -132,7 +134,8 @@ impl<'a> Launch<'a> {
                 self.approach.ascents.push(ascent);
                 is_going = keep(self).map(|()| observer.observe(progress).is_continue());
                 matches!(is_going, Ok(true)).then_some(gain)
-            });
+            },
+        );
         if is_going? {
             self.approach = Approach {
                 is_over: true,

@@ -15,17 +15,14 @@ use super::tie::Tie;
 use super::trial::{Entry, Smoothed, Trial};
 use super::warp::Warp;
 use super::whitening::Quadratic;
-use super::{Ascend, Bulk, HierarchyMap, SiteMap, cross, profile};
+use super::{Ascend, Bulk, HierarchyMap, SiteMap, cross, profile, revival};
 use crate::{Generator, LogDensity, Model, Parts};
 
 /// Refits at most. Most fits settle in three or four.
 const MAX_ROUNDS: usize = 12;
 
-/// The starts that are tried at most.
-const MAX_STARTS: usize = 4;
-
-/// An effect is too faint to see if the data add less than this share to its prior precision.
-const FAINT: f64 = 1e-4;
+/// Climbs at most. Any but the first starts from a [`revival`].
+const MAX_CLIMBS: usize = 3;
 
 /// The fit has settled when no site's log spreads change by more than this, as a root mean square,
 /// and the ascent gains less than [`SETTLED_GAIN`].
@@ -97,28 +94,26 @@ impl<'a> Fitter<'a> {
     }
 
     /// The map, unless no site gains by one, the density is not finite or `ascend` stops.
-    pub fn run(&mut self, starts: &[&[f64]], ascend: &mut Ascend) -> Option<HierarchyMap> {
+    pub fn run(&mut self, start: &[f64], ascend: &mut Ascend) -> Option<HierarchyMap> {
+        let flat = self.sites.iter().map(|site| (site, Quadratic::default()));
+        let inverse = chart::inverse(self.parts, &flat.collect::<Vec<_>>());
+        let mut next = chart::at(self.parts, &inverse, start);
         let (mut best, mut greatest) = (None, f64::NEG_INFINITY);
-        for start in starts.iter().take(MAX_STARTS) {
+        for _ in 0..MAX_CLIMBS {
+            let Some(start) = next else { break };
             let height = self.climb(start, ascend)?;
-            if height.is_finite() && height > greatest + SETTLED_GAIN {
-                (best, greatest) = (self.finish(), height);
-                if !(0..self.sites.len()).any(|site| self.has_died_away(site)) {
-                    break;
-                }
+            if !(height.is_finite() && height > greatest + SETTLED_GAIN) {
+                break;
             }
+            (best, greatest) = (self.finish(), height);
+            next = revival::start(&mut self.density.trial, &self.position);
         }
         best
     }
 
-    /// Fits the stand-ins from `start`, and returns the height of the peak.
-    fn climb(&mut self, start: &[f64], ascend: &mut Ascend) -> Option<f64> {
-        let flat = self.sites.iter().map(|site| (site, Quadratic::default()));
-        let inverse = chart::inverse(self.parts, &flat.collect::<Vec<_>>());
-        let Some(position) = chart::at(self.parts, &inverse, start) else {
-            return Some(f64::NAN);
-        };
-        (self.position, self.scales) = (position, vec![1.0; start.len()]);
+    /// Fits the stand-ins from a `start` in non-centred coordinates, and returns the peak's height.
+    fn climb(&mut self, start: Vec<f64>, ascend: &mut Ascend) -> Option<f64> {
+        (self.scales, self.position) = (vec![1.0; start.len()], start);
         (0..self.sites.len()).for_each(|site| self.density.trial.flatten(site));
         for site in (0..self.sites.len()).rev() {
             self.refit_site(site, FIRST_WIDTH);
@@ -131,17 +126,6 @@ impl<'a> Fitter<'a> {
             }
         }
         Some(self.density.log_density(&self.position))
-    }
-
-    /// Whether most of a site's basis functions are too faint for the data to see. Nothing then
-    /// tells an ascent what they could explain.
-    fn has_died_away(&mut self, site: usize) -> bool {
-        let entries = self.density.trial.entries(site, &self.position);
-        let [curvatures, ..] = self.density.trial.likelihood(site);
-        let seen = entries.iter().zip(curvatures);
-        let faint = seen.filter(|(entry, curvature)| entry.precision(**curvature) < 1.0 + FAINT);
-        let own = &self.sites[site];
-        own.is_mixed && !own.has_one_width() && 2 * faint.count() > own.len()
     }
 
     /// The map at the present peak, unless no site gains by one.

@@ -26,6 +26,7 @@ mod joint;
 mod mapped;
 mod prior;
 mod profile;
+mod revival;
 mod site;
 mod tie;
 mod tied;
@@ -104,18 +105,17 @@ impl Hierarchy {
 
     /// Fits a map, and counts the gradients that it took. There is none if no site would gain.
     ///
-    /// The search begins at the first of `starts`, in the model's own coordinates. If it ends where
-    /// most of some basis functions have died away, which may be a minor mode, it tries the next too.
+    /// The search begins at `start`, in the model's own coordinates.
     pub fn fit(
         &self,
-        starts: &[&[f64]],
+        start: &[f64],
         generator: &mut Generator,
         ascend: &mut Ascend,
     ) -> (Option<HierarchyMap>, u64) {
         let Some(mut fitter) = Fitter::new(&self.model, &self.sites, generator) else {
             return (None, 0);
         };
-        (fitter.run(starts, ascend), fitter.density.trial.evaluations)
+        (fitter.run(start, ascend), fitter.density.trial.evaluations)
     }
 
     /// Compiles the density under `map`, unless that was fitted to another model.

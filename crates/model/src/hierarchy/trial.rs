@@ -13,8 +13,8 @@ use crate::graph::substitute;
 use crate::{Executor, Expr, LogDensity, Matrix, Model, ModelDensity, Parts, Program, gradient};
 
 pub(super) struct Trial {
-    model: Model,
-    sites: Vec<Site>,
+    pub model: Model,
+    pub sites: Vec<Site>,
     /// The model's density without the priors of joint sites, which the program adds.
     density: ModelDensity,
     executor: Executor,
