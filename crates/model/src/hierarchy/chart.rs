@@ -28,9 +28,14 @@ impl Conditional {
         let scale = scale.require(Domain::POSITIVE, "the scale of a prior");
         let tie = tie.map(|tie| tie.with_entries(entries));
         let [inner, outer] = [&prior.tie, &site.tie].map(|own| own.as_ref().and(tie.clone()));
+        let mean = offset + Tie::apply(outer.as_ref(), location.weight(&factor));
+        let (mean, tie) = match site.is_mixed {
+            true => (Tie::undo(tie.as_ref(), mean), None),
+            false => (mean, tie),
+        };
         Self {
             effects: Spread {
-                mean: offset + Tie::apply(outer.as_ref(), location.weight(&factor)),
+                mean,
                 width: factor * &scale,
                 tie,
             },

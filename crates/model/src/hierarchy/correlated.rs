@@ -4,8 +4,9 @@
 //! combination of the coordinates before it. So each of them is a site of its own.
 
 use super::prior::{MAX_EFFECTS, Prior, Shape};
-use super::site::{Graph, Set, Site};
+use super::site::Site;
 use super::tied::sample;
+use super::uses::{Graph, Set};
 use crate::expr::{Kind, Op};
 use crate::matrix::product_sizes;
 use crate::{Expr, Parts};

@@ -19,18 +19,15 @@
 mod chain;
 mod chart;
 mod correlated;
-mod cross;
 mod dense;
 mod fit;
-mod joint;
 mod mapped;
 mod prior;
 mod profile;
-mod revival;
 mod site;
 mod tie;
 mod tied;
-mod trial;
+mod uses;
 mod warp;
 mod whitening;
 
@@ -96,7 +93,7 @@ struct CrossTerm {
 impl Hierarchy {
     /// The sites of `model`, if it has any.
     pub fn of(model: &Model) -> Option<Self> {
-        let sites = site::find(model);
+        let sites = uses::find(model);
         (!sites.is_empty()).then(|| Self {
             model: model.clone(),
             sites,
@@ -115,7 +112,7 @@ impl Hierarchy {
         let Some(mut fitter) = Fitter::new(&self.model, &self.sites, generator) else {
             return (None, 0);
         };
-        (fitter.run(start, ascend), fitter.density.trial.evaluations)
+        (fitter.run(start, ascend), fitter.evaluations())
     }
 
     /// Compiles the density under `map`, unless that was fitted to another model.

@@ -3,7 +3,8 @@
 use super::tie::Tie;
 use super::tied::is_worth_factoring;
 use crate::distributions::Family;
-use crate::expr::Kind;
+use crate::expr::{Kind, Op};
+use crate::graph::Listing;
 use crate::{Constraint, Expr, Matrix, Parameter, Parts, Statement};
 
 /// A longer vector is a Gaussian process or a regression's coefficients, and not one group's effects.
@@ -66,7 +67,11 @@ impl Prior {
             _ => (parts.parameters.iter())
                 .filter(|parameter| parameter.value.is_same(&statement.variate))
                 .find_map(|parameter| of_coordinates(parameter, shape, &location, &scale))
-                .unwrap_or((shape, statement.variate.clone(), [location, scale])),
+                .unwrap_or_else(|| {
+                    let (variate, rest) = of_differences(parts, &statement.variate)
+                        .unwrap_or_else(|| (statement.variate.clone(), 0.0.into()));
+                    (shape, variate, [location - rest, scale])
+                }),
         };
         Some(vec![Self::new(
             parts,
@@ -240,6 +245,26 @@ fn of_coordinates(
         _ => return None,
     };
     Some((Shape::Other, parameter.free.clone(), arguments))
+}
+
+/// A sum such as `x[2:] - x[:n - 1]`, as its first summand and the rest, if the first picks from a
+/// parameter's free coordinates and the rest depends on those too.
+fn of_differences(parts: &Parts, variate: &Expr) -> Option<(Expr, Expr)> {
+    let (mut first, mut rest) = (variate, Expr::default());
+    while let Some((op @ (Op::Add | Op::Sub), [left, right])) = first.as_map() {
+        (first, rest) = (
+            left,
+            if op == Op::Add {
+                rest + right
+            } else {
+                rest - right
+            },
+        );
+    }
+    let free = &parts.parameters[locate(parts, first)?.0].free;
+    let mut listing = Listing::default();
+    let is_own = listing.add(&rest) >= listing.add(free);
+    is_own.then(|| (first.clone(), rest.clone()))
 }
 
 /// A truncated distribution has its bounds among its arguments, and so is not recognised.

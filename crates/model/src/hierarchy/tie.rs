@@ -40,10 +40,12 @@ impl Tie {
 
     /// `T⁻¹ x`.
     pub fn undo(tie: Option<&Self>, x: Expr) -> Expr {
-        match tie {
+        match tie.filter(|_| x.value() != Some(0.0)) {
             None => x,
-            Some(Self::Chain(slopes)) => &x - slopes * previous(&x),
-            Some(Self::Lower(matrix)) => matrix.solve_lower(&x).into_entries(),
+            Some(Self::Chain(slopes)) => &x - slopes * previous(&x.broadcast(slopes.len())),
+            Some(Self::Lower(matrix)) => matrix
+                .solve_lower(x.broadcast(matrix.rows()))
+                .into_entries(),
         }
     }
 

@@ -5,8 +5,9 @@
 
 use super::chart;
 use super::prior::{Prior, Shape};
-use super::site::{Graph, Set, Site};
+use super::site::{MIXED_ENTRIES, Site};
 use super::tie::{Tie, previous};
+use super::uses::{Graph, Set};
 use crate::column::as_recurrence;
 use crate::graph::{Listing, substitute};
 use crate::matrix::product_sizes;
@@ -19,18 +20,50 @@ const MIN_TIED: usize = 3;
 const SMALL_FACTOR: usize = 32;
 
 impl Prior {
-    /// All the `priors` of one parameter as a chain, if each entry's location is linear in one
-    /// other entry at most.
+    /// All the `priors` of one parameter as a chain, if each entry's location is linear in others.
     pub(super) fn chain(parts: &Parts, priors: &[Self]) -> Option<Self> {
         let is_plain = |prior: &Self| {
             prior.shape != Shape::Lognormal && prior.row.is_none() && prior.tie.is_none()
         };
         let joined = priors.iter().all(is_plain).then(|| Self::join(priors))?;
         let len = joined.entries.len();
-        (len >= MIN_TIED && joined.location.len() == len).then(|| joined.as_chain(parts))?
+        let [scale, _] = joined.linearize(parts, &joined.scale);
+        let is_fit = len >= MIN_TIED
+            && joined.location.len() == len
+            && agree(parts, [scale.clone(), joined.scale.clone()]);
+        let joined = is_fit.then_some(Self { scale, ..joined })?;
+        (joined.of_first_order(parts)).or_else(|| joined.of_fixed_weights(parts))
     }
 
-    fn as_chain(&self, parts: &Parts) -> Option<Self> {
+    /// This prior with the `tie` that turns the `drift` into its location.
+    fn tied(self, tie: Tie, drift: Expr) -> Self {
+        Self {
+            location: Tie::apply(Some(&tie), drift),
+            tie: Some(tie),
+            shape: Shape::Other,
+            ..self
+        }
+    }
+
+    /// A chain of any order whose weights are numbers, such as a second-order random walk.
+    fn of_fixed_weights(&self, parts: &Parts) -> Option<Self> {
+        let (len, free) = (self.entries.len(), &parts.parameters[self.parameter].free);
+        let weights = |row: usize| {
+            let slopes = gradient(&self.location.at(row), std::slice::from_ref(free)).remove(0);
+            let weights = slopes.gather(&self.entries);
+            let later = weights.slice(row..len);
+            (weights.is_constant() && later.abs().sum().value()? == 0.0).then_some(-weights)
+        };
+        let rows = (len <= MIXED_ENTRIES.1)
+            .then(|| (0..len).map(weights).collect::<Option<Vec<_>>>())??;
+        let inverse = Matrix::from_rows(rows)
+            .add_diagonal(1.0)
+            .solve_lower(Matrix::identity(len));
+        let [drift, _] = self.linearize(parts, &self.location);
+        Some(self.clone().tied(Tie::Lower(inverse), drift))
+    }
+
+    fn of_first_order(&self, parts: &Parts) -> Option<Self> {
         let order = self.chain_order(parts)?;
         let reorder = |column: &Expr| match column.len() {
             1 => column.clone(),
@@ -45,17 +78,8 @@ impl Prior {
         let [drift, slopes] = ordered.linearize(parts, &ordered.location);
         let slopes = previous(&slopes);
         let linear = &drift + &slopes * previous(&ordered.free(parts));
-        let [scale, _] = ordered.linearize(parts, &ordered.scale);
-        let tie = Tie::Chain(slopes);
-        let is_chain = agree(parts, [linear, ordered.location.clone()])
-            && agree(parts, [scale.clone(), ordered.scale.clone()]);
-        is_chain.then(|| Self {
-            location: Tie::apply(Some(&tie), drift),
-            scale,
-            tie: Some(tie),
-            shape: Shape::Other,
-            ..ordered
-        })
+        agree(parts, [linear, ordered.location.clone()])
+            .then(|| ordered.tied(Tie::Chain(slopes), drift))
     }
 
     /// The rows, each straight after the one that its location depends on.

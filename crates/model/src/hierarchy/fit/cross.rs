@@ -2,8 +2,8 @@
 
 use drawmill_math::vector::{axpy, dot};
 
-use super::CrossTerm;
-use super::trial::Smoothed;
+use super::smoothed::Smoothed;
+use crate::hierarchy::CrossTerm;
 
 /// The coordinates that are followed at most. Each costs as much a gradient as a column of data.
 const MAX_FOLLOWED: usize = 32;

@@ -3,9 +3,9 @@
 //! The site's prior is left out while it is probed. A basis function's weight may have a width of
 //! 1e-20, and its likelihood would be lost in the rounding of its prior.
 
-use super::tie::Tie;
 use super::trial::Trial;
-use super::whitening::{Coupling, Quadratic, Spread, Whitening};
+use crate::hierarchy::tie::Tie;
+use crate::hierarchy::whitening::{Coupling, Quadratic, Spread, Whitening};
 use crate::{Expr, Matrix};
 
 /// The step of a difference, as a share of the widest effect's prior width.

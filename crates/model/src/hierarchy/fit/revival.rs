@@ -3,8 +3,8 @@
 //! At a long length scale their prior widths are too small for the data to see, so no gradient tells
 //! of what they could explain.
 
-use super::site::span;
 use super::trial::Trial;
+use crate::hierarchy::site::span;
 
 /// An effect has died away if its prior is narrower than this share of the widest in its site.
 const FAINT: f64 = 1e-3;
