@@ -11,6 +11,7 @@ use crate::{Domain, Expr, Parts};
 pub(super) struct Conditional {
     coordinates: Spread,
     pub effects: Spread,
+    pub sharpness: Expr,
 }
 
 impl Conditional {
@@ -23,8 +24,10 @@ impl Conditional {
             &site.offset,
             &site.factor,
             &entries,
+            &site.sharpness,
         ];
-        let [location, scale, offset, factor, entries] = replaced(given.map(Expr::clone), earlier);
+        let [location, scale, offset, factor, entries, sharpness] =
+            replaced(given.map(Expr::clone), earlier);
         let scale = scale.require(Domain::POSITIVE, "the scale of a prior");
         let tie = tie.map(|tie| tie.with_entries(entries));
         let [inner, outer] = [&prior.tie, &site.tie].map(|own| own.as_ref().and(tie.clone()));
@@ -34,6 +37,7 @@ impl Conditional {
             false => (mean, tie),
         };
         Self {
+            sharpness,
             effects: Spread {
                 mean,
                 width: factor * &scale,
@@ -116,7 +120,7 @@ impl Chart {
                     pull,
                     ..likelihood.clone()
                 };
-                let whitening = Whitening::new(&conditional.effects, &likelihood);
+                let whitening = Whitening::new(&conditional, &likelihood);
                 let (standardized, log_spread) = whitening.forward(&site.prior.free(parts));
                 let coordinates = conditional.coordinates.at(&standardized);
                 pieces.push((site.prior.entries.clone(), coordinates.clone()));
@@ -170,7 +174,7 @@ pub(super) fn inverse(parts: &Parts, sites: &[(&Site, Quadratic)]) -> Vec<Expr> 
         let pieces = family.iter().map(|(site, likelihood)| {
             let conditional = Conditional::new(site, &[]);
             let standardized = conditional.coordinates.standardize(&site.prior.free(parts));
-            let whitening = Whitening::new(&conditional.effects, likelihood);
+            let whitening = Whitening::new(&conditional, likelihood);
             (
                 site.prior.entries.clone(),
                 whitening.backward(&standardized),

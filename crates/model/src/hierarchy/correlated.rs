@@ -51,21 +51,19 @@ impl Graph<'_> {
         let weight = |effect: usize, source: usize| matrix.at(factor.place(effect, source));
         let site = |(place, &effect): (usize, &usize)| {
             let earlier = order[..place].iter();
+            let prior = Prior {
+                entries: rows[effect].clone(),
+                // The statement serves the other rows too, so it must stay whole.
+                shape: Shape::Other,
+                row: Some(place),
+                ..first.clone()
+            };
             Site {
-                prior: Prior {
-                    entries: rows[effect].clone(),
-                    // The statement serves the other rows too, so it must stay whole.
-                    shape: Shape::Other,
-                    row: Some(place),
-                    ..first.clone()
-                },
                 offset: earlier
                     .map(|&source| weight(effect, source) * free.gather(&rows[source]))
                     .sum(),
                 factor: weight(effect, effect),
-                tie: None,
-                is_mixed: false,
-                partner: None,
+                ..Site::bare(prior)
             }
         };
         Some(order.iter().enumerate().map(site).collect())

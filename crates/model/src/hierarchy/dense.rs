@@ -7,6 +7,7 @@
 use drawmill_math::dense::inverse_factor;
 use drawmill_math::vector::{add_rows, axpy, dot_rows};
 
+use super::whitening::whiten;
 use crate::{Expr, Matrix, Operation, Scratch};
 
 /// Added to each squared width, so that the precision and its derivative stay finite.
@@ -17,8 +18,8 @@ pub(super) struct Dense {
     couplings: Matrix,
     diagonal: Expr,
     pulls: Expr,
-    /// The inverse of each width, and of its magnitude.
-    inverses: Expr,
+    /// The sign of each width, and one over its magnitude.
+    signs: Expr,
     magnitudes: Expr,
 }
 
@@ -30,7 +31,7 @@ impl Dense {
             couplings: couplings.clone(),
             diagonal: curvatures + precisions,
             pulls: pulls.broadcast(couplings.rows()),
-            inverses: widths.lt(0.0).select(-1.0, 1.0) * &magnitudes,
+            signs: widths.lt(0.0).select(-1.0, 1.0),
             magnitudes,
         }
     }
@@ -39,15 +40,17 @@ impl Dense {
         let size = mapped.len();
         let inputs = [self.couplings.entries().clone(), self.diagonal.clone()];
         let factor = Expr::apply(Factor { size }, &inputs, size * (size + 1));
-        let inputs = [&self.diagonal, &self.pulls, mapped, &factor].map(Expr::clone);
+        let inputs = [&self.diagonal, &self.pulls, &(mapped * &self.signs), &factor].map(Expr::clone);
         let both = Expr::apply(Effects, &inputs, 2 * size);
         let shrinkage = both.slice(size..2 * size) * &self.magnitudes;
-        (both.slice(0..size) * &self.inverses, shrinkage.ln().sum())
+        let standardized = both.slice(0..size) * &self.magnitudes * &self.signs;
+        (standardized, shrinkage.ln().sum())
     }
 
     pub fn backward(&self, standardized: &Expr) -> Expr {
         let lower = self.couplings.add_diagonal(&self.diagonal).cholesky();
-        super::whitening::whiten(&lower, &self.pulls, &(standardized / &self.inverses))
+        let effects = standardized * &self.signs / &self.magnitudes;
+        whiten(&lower, &self.pulls, &effects) * &self.signs
     }
 }
 

@@ -1,10 +1,10 @@
 //! Statements that give free coordinates a location and a scale.
 
+use super::site::parameters_of;
 use super::tie::Tie;
 use super::tied::is_worth_factoring;
 use crate::distributions::Family;
 use crate::expr::{Kind, Op};
-use crate::graph::Listing;
 use crate::{Constraint, Expr, Matrix, Parameter, Parts, Statement};
 
 /// A longer vector is a Gaussian process or a regression's coefficients, and not one group's effects.
@@ -261,14 +261,12 @@ fn of_differences(parts: &Parts, variate: &Expr) -> Option<(Expr, Expr)> {
             },
         );
     }
-    let free = &parts.parameters[locate(parts, first)?.0].free;
-    let mut listing = Listing::default();
-    let is_own = listing.add(&rest) >= listing.add(free);
-    is_own.then(|| (first.clone(), rest.clone()))
+    let is_own = parameters_of(parts, [&rest]).contains(&locate(parts, first)?.0);
+    is_own.then(|| (first.clone(), rest))
 }
 
 /// A truncated distribution has its bounds among its arguments, and so is not recognised.
-fn family(statement: &Statement) -> Option<(Shape, Expr, Expr)> {
+pub(super) fn family(statement: &Statement) -> Option<(Shape, Expr, Expr)> {
     let distribution = &statement.distribution;
     let (shape, location, scale) = match (distribution.name(), &distribution.arguments()[..]) {
         ("std_normal", []) => (Shape::Normal, 0.0.into(), 1.0.into()),

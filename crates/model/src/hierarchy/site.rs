@@ -22,6 +22,8 @@ pub(super) struct Site {
     /// Whether a matrix mixes its effects, as it does the weights of basis functions, and they are
     /// few enough to have couplings. A tie is then part of that matrix, and the effects are its innovations.
     pub is_mixed: bool,
+    /// What its stand-in is multiplied by: one over the square of the data's scale, or 1.
+    pub sharpness: Expr,
     /// The nearest earlier site of its length. Their entries may pair up, as the intercept and the
     /// slope of each group do.
     pub partner: Option<usize>,
@@ -36,6 +38,7 @@ impl Site {
             factor: 1.0.into(),
             tie: None,
             is_mixed: false,
+            sharpness: 1.0.into(),
             partner: None,
         }
     }
@@ -105,16 +108,26 @@ impl Site {
 
     /// The parameters that the prior scale of its effects depends on.
     pub fn scales(&self, parts: &Parts) -> Vec<usize> {
-        let mut listing = Listing::default();
-        listing.add(&self.prior.scale);
-        listing.add(&self.factor);
-        if let Some(tie) = self.any_tie() {
-            listing.add(tie.entries());
-        }
-        let count = listing.lines.len();
-        let is_listed = |&index: &usize| listing.add(&parts.parameters[index].free) < count;
-        (0..parts.parameters.len()).filter(is_listed).collect()
+        let tie = self.any_tie().map(Tie::entries);
+        parameters_of(
+            parts,
+            [&self.prior.scale, &self.factor].into_iter().chain(tie),
+        )
     }
+}
+
+/// The parameters that any of `columns` depends on.
+pub(super) fn parameters_of<'a>(
+    parts: &'a Parts,
+    columns: impl IntoIterator<Item = &'a Expr>,
+) -> Vec<usize> {
+    let mut listing = Listing::default();
+    for column in columns {
+        listing.add(column);
+    }
+    let count = listing.lines.len();
+    let is_listed = |&index: &usize| listing.add(&parts.parameters[index].free) < count;
+    (0..parts.parameters.len()).filter(is_listed).collect()
 }
 
 /// Where a parameter lies in all the model's free coordinates.

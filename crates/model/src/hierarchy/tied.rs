@@ -141,12 +141,10 @@ impl Graph<'_> {
         let [entries, _] = prior.linearize(parts, tie.entries());
         let linear = rest + &factor * prior.free(parts);
         let site = Site {
-            prior: prior.clone(),
             offset,
             factor,
             tie: Some(tie.with_entries(entries)),
-            is_mixed: false,
-            partner: None,
+            ..Site::bare(prior.clone())
         };
         agree(parts, [linear, last(&inputs)])
             .then(|| self.follow(site, vec![(line, false)], waiting))

@@ -3,12 +3,12 @@
 use rustc_hash::FxHashSet;
 
 use super::prior::{self, Prior, Shape};
-use super::site::Site;
+use super::site::{Site, parameters_of};
 use crate::expr::{Kind, Op};
 use crate::graph::Listing;
 use crate::matrix::product_sizes;
 use crate::optimize::roll_recurrences;
-use crate::{Expr, Model, Parts};
+use crate::{Expr, Model, Parts, Role, Term, TermKind};
 
 /// A set of parameters that have a [`Prior`], one bit each. Any past its size stay as written.
 pub(super) type Set = u128;
@@ -32,10 +32,9 @@ pub(super) fn find(model: &Model) -> Vec<Site> {
 
     let priors = families.iter().copied().flatten();
     let stated: FxHashSet<usize> = priors.flat_map(|prior| &prior.terms).copied().collect();
-    let others = (0..parts.terms.len()).filter(|term| !stated.contains(term));
-    let others: Vec<Expr> = others
-        .map(|term| parts.terms[term].log_density.clone())
-        .collect();
+    let terms = (0..parts.terms.len()).filter(|term| !stated.contains(term));
+    let terms: Vec<&Term> = terms.map(|term| &parts.terms[term]).collect();
+    let others: Vec<Expr> = terms.iter().map(|term| term.log_density.clone()).collect();
     let others = roll_recurrences(&others);
     let graph = Graph::new(parts, &families, &others);
     let (mut waiting, mut sites) = (
@@ -58,6 +57,12 @@ pub(super) fn find(model: &Model) -> Vec<Site> {
     for site in &mut sites {
         site.is_mixed = site.needs_couplings(model.gradient_cost());
     }
+    sharpen(
+        parts,
+        &families,
+        terms.into_iter().zip(&graph.term_needs),
+        &mut sites,
+    );
     // Lognormal effects tend to multiply others, and a product is no straight line.
     let is_additive =
         |site: &Site| site.len() > 1 && site.prior.shape != Shape::Lognormal && !site.is_joint();
@@ -72,6 +77,47 @@ pub(super) fn find(model: &Model) -> Vec<Site> {
     sites
 }
 
+/// Lets the last site of some data follow their scale, if they share one. Earlier sites see the data
+/// through that one, which levels off as the scale vanishes.
+fn sharpen<'a>(
+    parts: &Parts,
+    families: &[&[Prior]],
+    terms: impl Iterator<Item = (&'a Term, &'a Set)>,
+    sites: &mut [Site],
+) {
+    let bit = |parameter| {
+        let family = families
+            .iter()
+            .position(|priors| priors[0].parameter == parameter);
+        family.map_or(0, |family| 1 << family)
+    };
+    let data: Vec<_> = terms
+        .filter(|(term, _)| term.role != Role::Prior && term.kind == TermKind::Density)
+        .collect();
+    let scale = |term: &Term| Some(prior::family(term.statement.as_ref()?)?.2);
+    let mut later: Set = 0;
+    for site in sites.iter_mut().rev() {
+        let own = bit(site.prior.parameter);
+        let mut seen = data
+            .iter()
+            .filter(|(_, needs)| *needs & own != 0)
+            .peekable();
+        if let Some(first) = seen.peek().and_then(|(term, _)| scale(term))
+            && first.len() == 1
+            && !first.is_constant()
+            && seen.all(|(term, needs)| {
+                *needs & later == 0 && scale(term).is_some_and(|it| it.is_same(&first))
+            })
+            && parameters_of(parts, [&first])
+                .into_iter()
+                .all(|parameter| bit(parameter) == 0)
+        {
+            site.sharpness = 1.0 / first.square();
+        }
+        later |= own;
+    }
+}
+
 /// The log density without the priors' own uses of their coordinates.
 pub(super) struct Graph<'a> {
     pub listing: Listing<'a>,
@@ -84,6 +130,8 @@ pub(super) struct Graph<'a> {
     is_root: Vec<bool>,
     /// For each prior of each family, the families that its arguments depend on.
     prior_needs: Vec<Vec<Set>>,
+    /// The families that each other term depends on.
+    term_needs: Vec<Set>,
 }
 
 /// An elementwise operation on an effect.
@@ -126,6 +174,10 @@ impl<'a> Graph<'a> {
                 }
             }
         }
+        let term_needs = roots[..others.len()]
+            .iter()
+            .map(|&root| needs[root])
+            .collect();
         let mut is_root = vec![false; count];
         roots.into_iter().for_each(|root| is_root[root] = true);
         let of_family = |(family, priors): (usize, &Vec<[usize; 3]>)| {
@@ -144,6 +196,7 @@ impl<'a> Graph<'a> {
             users,
             is_root,
             prior_needs,
+            term_needs,
         }
     }
 

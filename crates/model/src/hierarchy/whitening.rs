@@ -1,6 +1,7 @@
 //! The normal posterior of a site's standardised coordinates, under a stand-in for its likelihood.
 
 use super::chain::Chain;
+use super::chart::Conditional;
 use super::dense::Dense;
 use super::tie::{Tie, solve_transposed};
 use crate::{Expr, Matrix};
@@ -86,22 +87,29 @@ pub(super) struct Separate {
 }
 
 impl Whitening {
-    pub fn new(Spread { mean, width, tie }: &Spread, likelihood: &Quadratic) -> Self {
+    pub fn new(prior: &Conditional, likelihood: &Quadratic) -> Self {
+        let (Spread { mean, width, tie }, sharpness) = (&prior.effects, &prior.sharpness);
         let (curvature, slope) = (&likelihood.curvature, likelihood.slope(mean));
+        let separate = |slope: &Expr| Separate {
+            tilt: times(slope, &(width * sharpness)),
+            precision: 1.0 + times(curvature, &(width.square() * sharpness)),
+        };
+        // In units of the data's scale, the curvature is fixed.
+        let [width, scaled] = [width, &slope].map(|column| column * sharpness.sqrt());
         match (tie, &likelihood.coupling) {
             (Some(Tie::Chain(slopes)), _) => {
-                Self::Chain(Chain::new(slopes, [width, curvature, &slope]))
+                Self::Chain(Chain::new(slopes, [&width, curvature, &scaled]))
             }
             (Some(Tie::Lower(lower)), _) => {
-                let [widths, roots, slope] =
-                    [width, &curvature.sqrt(), &slope].map(|it| it.broadcast(lower.rows()));
+                let [widths, roots, scaled] =
+                    [width, curvature.sqrt(), scaled].map(|it| it.broadcast(lower.rows()));
                 let factor = lower.scale_columns(widths);
                 let seen = factor.scale_rows(roots).crossprod();
                 let precision = seen.add_diagonal(1.0 + JITTER * seen.diagonal());
-                Self::Lower(precision.cholesky(), rotate(&factor, &slope))
+                Self::Lower(precision.cholesky(), rotate(&factor, &scaled))
             }
             (None, Some(Coupling::Entries(entries))) => {
-                Self::Dense(Dense::new(entries, [width, curvature, &slope]))
+                Self::Dense(Dense::new(entries, [&width, curvature, &scaled]))
             }
             (None, Some(Coupling::Axes(axes))) => {
                 let rotated = Quadratic {
@@ -109,10 +117,9 @@ impl Whitening {
                     pull: rotate(axes, &likelihood.pull),
                     coupling: None,
                 };
-                let slope = rotated.slope(&rotate(axes, mean));
-                Self::Rotated(axes.clone(), Separate::new(width, curvature, &slope))
+                Self::Rotated(axes.clone(), separate(&rotated.slope(&rotate(axes, mean))))
             }
-            (None, None) => Self::Separate(Separate::new(width, curvature, &slope)),
+            (None, None) => Self::Separate(separate(&slope)),
         }
     }
 
@@ -149,13 +156,6 @@ impl Whitening {
 }
 
 impl Separate {
-    fn new(width: &Expr, curvature: &Expr, slope: &Expr) -> Self {
-        Self {
-            tilt: times(slope, width),
-            precision: 1.0 + times(curvature, &width.square()),
-        }
-    }
-
     /// A root of the inverse, which the derivative of the precision's logarithm shares.
     fn spread(&self) -> Expr {
         (1.0 / &self.precision).sqrt()

@@ -4,6 +4,7 @@
 //! 1e-20, and its likelihood would be lost in the rounding of its prior.
 
 use super::trial::Trial;
+use crate::hierarchy::chart::Conditional;
 use crate::hierarchy::tie::Tie;
 use crate::hierarchy::whitening::{Coupling, Quadratic, Spread, Whitening};
 use crate::{Expr, Matrix};
@@ -24,7 +25,7 @@ pub(super) struct Probe<'a> {
     /// The position, whose entries for this site are standardised.
     position: Vec<f64>,
     standardized: Expr,
-    prior: Spread,
+    prior: Conditional,
     /// One over each width.
     inverses: Expr,
 }
@@ -44,7 +45,7 @@ impl<'a> Probe<'a> {
     pub fn new(trial: &'a mut Trial, site: usize, mapped: &[f64]) -> Self {
         let entries = trial.entries(site, mapped);
         let prior = trial.prior(site, mapped);
-        let width = prior.width.broadcast(entries.len());
+        let width = prior.effects.width.broadcast(entries.len());
         Self {
             standardized: entries.iter().map(|entry| entry.standardized).collect(),
             inverses: width.abs().lt(LEAST_WIDTH).select(0.0, 1.0 / &width),
@@ -55,14 +56,14 @@ impl<'a> Probe<'a> {
         }
     }
 
-    /// The gradient of the log likelihood, after the effects are moved by `shift`.
+    /// The gradient of the log likelihood over its sharpness, after the effects are moved by `shift`.
     fn slope(&mut self, shift: Expr) -> Option<Expr> {
-        let tie = self.prior.tie.as_ref();
+        let tie = self.prior.effects.tie.as_ref();
         let moved = &self.standardized + Tie::undo(tie, shift) * &self.inverses;
         let slope = (self.trial).likelihood_slope(self.site, &mut self.position, moved.values()?);
         Some(Tie::undo_transposed(
             tie,
-            Expr::from(slope) * &self.inverses,
+            Expr::from(slope) * &self.inverses / &self.prior.sharpness,
         ))
     }
 
@@ -71,7 +72,7 @@ impl<'a> Probe<'a> {
     }
 
     fn effects(&self) -> Expr {
-        self.prior.at(&self.standardized)
+        self.prior.effects.at(&self.standardized)
     }
 
     /// The pull with which the curvature of `likelihood` gives the true gradient here.
@@ -82,7 +83,7 @@ impl<'a> Probe<'a> {
     /// Measures a stand-in of the same form as `old`, unless something is not finite.
     pub fn refit(&mut self, old: &Quadratic, signs: &[f64]) -> Option<Refit> {
         let (len, here) = (signs.len(), self.slope_here()?);
-        let Spread { width, tie, .. } = &self.prior;
+        let Spread { width, tie, .. } = &self.prior.effects;
         let widths = match tie {
             Some(Tie::Lower(lower)) => width * lower.diagonal(),
             _ => width.clone(),
@@ -113,7 +114,8 @@ impl<'a> Probe<'a> {
             }
         };
         likelihood.pull = here + likelihood.curving(&self.effects());
-        let precision = |of: &Quadratic| 1.0 + &of.curvature * widths.square();
+        let precision =
+            |of: &Quadratic| 1.0 + &of.curvature * widths.square() * &self.prior.sharpness;
         let changes = 0.5 * (precision(&likelihood) / precision(old)).ln();
         let change = changes.square().mean().sqrt().value()?;
         let mapped = Whitening::new(&self.prior, &likelihood);

@@ -14,8 +14,7 @@ use std::ops::Range;
 
 use rand::RngExt;
 
-use super::site::{Site, span};
-use super::tie::Tie;
+use super::site::{Site, parameters_of, span};
 use super::warp::Warp;
 use super::whitening::Quadratic;
 use super::{Ascend, Bulk, HierarchyMap, SiteMap, chart, profile};
@@ -175,14 +174,10 @@ impl<'a> Fitter<'a> {
         Some(refit.change)
     }
 
-    /// Whether the site is centred, and the data fix its effects so sharply and so far apart that the
+    /// Whether the site is centred and separate, and the data fix its effects so sharply and so far apart that the
     /// neck is out of reach.
     fn is_pinned(&mut self, site: usize) -> bool {
-        let prior = &self.sites[site].prior;
-        if !prior.is_centred()
-            || self.sites[site].is_mixed
-            || matches!(prior.tie, Some(Tie::Lower(_)))
-        {
+        if !self.sites[site].prior.is_centred() || self.sites[site].is_joint() {
             return false;
         }
         let entries = self.density.trial.entries(site, &self.position);
@@ -201,6 +196,25 @@ impl<'a> Fitter<'a> {
         let own = &self.sites[site];
         let is_funnel = own.prior.is_centred() && own.any_tie().is_none();
         let helps = (is_funnel || self.couplings[site] < TANGLED) && !self.is_pinned(site);
+        if std::env::var("DBG").is_ok() {
+            let e = self.density.trial.entries(site, &self.position);
+            let c = self.density.trial.likelihood(site)[0].to_vec();
+            let mut p: Vec<f64> = e.iter().zip(c).map(|(e, c)| e.precision(c)).collect();
+            p.sort_by(|a, b| b.total_cmp(a));
+            p.truncate(6);
+            let own = &self.sites[site];
+            eprintln!(
+                "site {} len {} mixed {} tie {} sharp {} helps {helps} coupling {:.2} prec {p:.0?} evals {} cost {}",
+                self.parts.parameters[own.prior.parameter].layout.name,
+                own.len(),
+                own.is_mixed,
+                own.any_tie().is_some(),
+                !own.sharpness.is_constant(),
+                self.couplings[site],
+                self.density.trial.evaluations,
+                self.density.trial.model.gradient_cost()
+            );
+        } // DBG
         let couplings = self.density.trial.couplings(site).to_vec();
         let [curvatures, pulls, links] = self.density.trial.likelihood(site);
         helps.then(|| SiteMap {
@@ -262,11 +276,17 @@ impl<'a> Fitter<'a> {
             .map(|parameter| span(self.parts, parameter))
     }
 
-    /// The coordinates that set the scales of the mapped sites, in order.
+    /// The coordinates that set the scales of the mapped sites or of their data, in order.
     fn scale_coordinates(&self, maps: &[Option<SiteMap>]) -> Vec<usize> {
         let mapped = self.sites.iter().zip(maps).filter(|(_, map)| map.is_some());
         let scales: BTreeSet<usize> = mapped
-            .flat_map(|(site, _)| site.scales(self.parts))
+            .flat_map(|(site, _)| {
+                [
+                    site.scales(self.parts),
+                    parameters_of(self.parts, [&site.sharpness]),
+                ]
+                .concat()
+            })
             .collect();
         self.without_sites(scales.into_iter()).flatten().collect()
     }

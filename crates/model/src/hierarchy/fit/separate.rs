@@ -33,11 +33,11 @@ impl Fitter<'_> {
             let old = entry.precision(curvatures[row]);
             let new = (old * secant.bend).max(1.0);
             let slope = secant.slope * old.sqrt();
-            let curvature = significant(new - 1.0) / (entry.width * entry.width);
+            let curvature = significant(new - 1.0) / (entry.width * entry.width * entry.sharpness);
             let linked =
                 (partners.as_ref()).map_or(0.0, |partners| links[row] * partners[row].effect());
             let pull = curvature * entry.effect() - linked
-                + significant(slope + entry.standardized) / entry.width;
+                + significant(slope + entry.standardized) / (entry.width * entry.sharpness);
             if secant.bend.is_finite() && pull.is_finite() {
                 (curvatures[row], pulls[row]) = (curvature, pull);
                 let coordinate = self.coordinates[site][row];
@@ -63,7 +63,8 @@ impl Fitter<'_> {
         let partners = self.density.trial.entries(partner, &self.position);
         let [_, pulls, links] = self.density.trial.likelihood(site);
         for (row, secant) in secants.iter().enumerate() {
-            let change = -secant.bend * own_units[row] * partner_units[row];
+            let change =
+                -secant.bend * own_units[row] * partner_units[row] * partners[row].sharpness;
             let pull = pulls[row] - change * partners[row].effect();
             if pull.is_finite() {
                 (pulls[row], links[row]) = (pull, links[row] + change);
@@ -72,13 +73,14 @@ impl Fitter<'_> {
         Some(mean_square.sqrt())
     }
 
-    /// For each entry, the mapped coordinate's slope in the effect. That is also the change in pull
-    /// that moves the coordinate's centre by one.
+    /// For each entry, the change in pull that moves the mapped coordinate's centre by one.
     pub(super) fn units(&mut self, site: usize) -> Vec<f64> {
         let entries = self.density.trial.entries(site, &self.position);
         let [curvatures, ..] = self.density.trial.likelihood(site);
         (entries.iter().zip(curvatures))
-            .map(|(entry, curvature)| entry.precision(*curvature).sqrt() / entry.width)
+            .map(|(entry, curvature)| {
+                entry.precision(*curvature).sqrt() / (entry.width * entry.sharpness)
+            })
             .collect()
     }
 

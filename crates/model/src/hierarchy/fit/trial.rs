@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crate::graph::substitute;
 use crate::hierarchy::chart::{Chart, Conditional};
 use crate::hierarchy::site::Site;
-use crate::hierarchy::whitening::{Coupling, Quadratic, Spread};
+use crate::hierarchy::whitening::{Coupling, Quadratic};
 use crate::{Executor, Expr, LogDensity, Matrix, Model, ModelDensity, Parts, Program, gradient};
 
 pub(super) struct Trial {
@@ -36,12 +36,13 @@ struct Unknowns<T> {
     couplings: T,
 }
 
-/// What one entry of a site is at a position. See [`Spread`].
+/// What one entry of a site is at a position. See [`Conditional`].
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
     pub standardized: f64,
     pub mean: f64,
     pub width: f64,
+    pub sharpness: f64,
 }
 
 impl Entry {
@@ -51,7 +52,7 @@ impl Entry {
 
     /// The posterior precision of the standardised coordinate.
     pub fn precision(&self, curvature: f64) -> f64 {
-        1.0 + curvature * self.width * self.width
+        1.0 + curvature * self.sharpness * self.width * self.width
     }
 }
 
@@ -110,8 +111,15 @@ impl Trial {
         outputs.extend(gradient(&(linear + &added), &mapped));
         outputs.push(added);
         for image in &chart.images {
-            let effects = &image.conditional.effects;
-            let columns = [&image.standardized, &effects.mean, &effects.width];
+            let Conditional {
+                effects, sharpness, ..
+            } = &image.conditional;
+            let columns = [
+                &image.standardized,
+                &effects.mean,
+                &effects.width,
+                sharpness,
+            ];
             outputs.extend(columns.map(|column| column.broadcast(image.coordinates.len())));
         }
         let (mut inputs, mut places) = ([mapped, slopes].concat(), Vec::new());
@@ -214,24 +222,25 @@ impl Trial {
 
     pub fn entries(&mut self, site: usize, mapped: &[f64]) -> Vec<Entry> {
         let before: usize = self.sites[..site].iter().map(Site::len).sum();
-        let (start, len) = (2 * self.dimension + 1 + 3 * before, self.sites[site].len());
+        let (start, len) = (2 * self.dimension + 1 + 4 * before, self.sites[site].len());
         let columns = &self.run(mapped)[start..];
         let entry = |row: usize| Entry {
             standardized: columns[row],
             mean: columns[len + row],
             width: columns[2 * len + row],
+            sharpness: columns[3 * len + row],
         };
         (0..len).map(entry).collect()
     }
 
     /// The prior of a site's effects at a position, in numbers.
-    pub fn prior(&mut self, site: usize, mapped: &[f64]) -> Spread {
+    pub fn prior(&mut self, site: usize, mapped: &[f64]) -> Conditional {
         let own = self.run(mapped)[..mapped.len()].to_vec();
         let bindings = self.model.parts().bindings(&own).into_iter().flatten();
         let given: Vec<_> = bindings
             .map(|(free, values)| (free.clone(), values.into()))
             .collect();
-        Conditional::new(&self.sites[site], &given).effects
+        Conditional::new(&self.sites[site], &given)
     }
 
     /// The gradient in a joint site's standardised coordinates of all but its prior, once those in
