@@ -40,7 +40,13 @@ impl Dense {
         let size = mapped.len();
         let inputs = [self.couplings.entries().clone(), self.diagonal.clone()];
         let factor = Expr::apply(Factor { size }, &inputs, size * (size + 1));
-        let inputs = [&self.diagonal, &self.pulls, &(mapped * &self.signs), &factor].map(Expr::clone);
+        let inputs = [
+            &self.diagonal,
+            &self.pulls,
+            &(mapped * &self.signs),
+            &factor,
+        ]
+        .map(Expr::clone);
         let both = Expr::apply(Effects, &inputs, 2 * size);
         let shrinkage = both.slice(size..2 * size) * &self.magnitudes;
         let standardized = both.slice(0..size) * &self.magnitudes * &self.signs;

@@ -109,14 +109,31 @@ impl Hierarchy {
         generator: &mut Generator,
         ascend: &mut Ascend,
     ) -> (Option<HierarchyMap>, u64) {
-        let Some(mut fitter) = Fitter::new(&self.model, &self.sites, generator) else {
-            return (None, 0);
-        };
-        (fitter.run(start, ascend), fitter.evaluations())
+        let (mut sites, mut evaluations) = (self.sites.clone(), 0);
+        loop {
+            let Some(mut fitter) = Fitter::new(&self.model, &sites, generator) else {
+                return (None, evaluations);
+            };
+            let map = fitter.run(start, ascend);
+            evaluations += fitter.evaluations();
+            // Effects that turn out to be tangled are fitted again, with couplings.
+            let tangled = fitter.tangled(self.model.gradient_cost());
+            if tangled.is_empty() {
+                return (map, evaluations);
+            }
+            tangled
+                .into_iter()
+                .for_each(|site| sites[site].is_mixed = true);
+        }
     }
 
     /// Compiles the density under `map`, unless that was fitted to another model.
     pub fn density(&self, map: &HierarchyMap) -> Option<MappedDensity> {
+        let mut sites = self.sites.clone();
+        for (site, map) in sites.iter_mut().zip(&map.sites) {
+            let has_couplings = map.as_ref().is_some_and(|map| !map.couplings.is_empty());
+            site.is_mixed |= has_couplings && site.may_be_mixed(self.model.gradient_cost());
+        }
         let mut is_free = vec![true; self.model.dimension()];
         for site in &self.sites {
             is_free[site::span(self.model.parts(), site.prior.parameter)].fill(false);
@@ -127,7 +144,7 @@ impl Hierarchy {
         let warp_fits =
             |warp: &Warp| warp.is_valid() && is_free.get(warp.coordinate) == Some(&true);
         let valid = map.sites.len() == self.sites.len()
-            && self.sites.iter().zip(&map.sites).all(fits)
+            && sites.iter().zip(&map.sites).all(fits)
             && map
                 .warps
                 .is_sorted_by(|left, right| left.coordinate < right.coordinate)
@@ -136,7 +153,7 @@ impl Hierarchy {
         if !valid {
             return None;
         }
-        MappedDensity::new(&self.model, &self.sites, map)
+        MappedDensity::new(&self.model, &sites, map)
     }
 
     /// The name of a parameter whose spread depends on the parameter called `name`, and the label

@@ -68,20 +68,18 @@ impl Site {
         usize::from(self.is_mixed) * self.len() * self.len()
     }
 
-    /// Whether it should have couplings, beside a gradient of this `cost`.
-    ///
-    /// A short random walk has them even if no matrix mixes it. They cost no more than its filter,
-    /// and allow for a constraint on its sum.
-    pub fn needs_couplings(&self, cost: usize) -> bool {
-        let (len, is_short) = (self.len(), self.len() <= MIXED_ENTRIES.0);
-        let own = len * len * if self.has_one_width() { 1 } else { len / 16 };
-        let is_worth = is_short || len <= MIXED_ENTRIES.1 && own <= cost;
-        let is_plain = self.prior.row.is_none() && self.prior.shape != Shape::Lognormal;
-        match self.any_tie().map(|tie| (tie, tie.entries().is_constant())) {
-            None => self.is_mixed && is_worth && is_plain && len > 1,
-            Some((Tie::Chain(_), is_fixed)) => self.is_mixed && is_worth || is_fixed && is_short,
-            Some((Tie::Lower(_), is_fixed)) => is_fixed,
-        }
+    /// Whether couplings suit it, beside a gradient of this `cost`.
+    pub fn may_be_mixed(&self, cost: usize) -> bool {
+        let len = self.len();
+        let own = len * len * if self.has_one_width() { 1 } else { len / 4 };
+        // A centred chain that is left as written seldom mixes at all.
+        let is_worth = own <= 4 * cost || self.prior.tie.is_some() && self.has_one_width();
+        let is_plain = match self.any_tie() {
+            Some(Tie::Lower(factor)) => return factor.entries().is_constant(),
+            Some(Tie::Chain(_)) => true,
+            None => self.prior.row.is_none() && self.prior.shape != Shape::Lognormal,
+        };
+        is_plain && (2..=MIXED_ENTRIES.1).contains(&len) && (len <= MIXED_ENTRIES.0 || is_worth)
     }
 
     /// Whether one prior width serves all its effects.

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::prior::{self, Prior, Shape};
 use super::site::{Site, parameters_of};
+use super::tie::Tie;
 use crate::expr::{Kind, Op};
 use crate::graph::Listing;
 use crate::matrix::product_sizes;
@@ -55,7 +56,9 @@ pub(super) fn find(model: &Model) -> Vec<Site> {
     sites
         .retain(|site| site.prior.is_centred() || site.tie.is_some() || !site.factor.is_constant());
     for site in &mut sites {
-        site.is_mixed = site.needs_couplings(model.gradient_cost());
+        let is_fixed =
+            matches!(site.any_tie(), Some(Tie::Lower(factor)) if factor.entries().is_constant());
+        site.is_mixed = (site.is_mixed || is_fixed) && site.may_be_mixed(model.gradient_cost());
     }
     sharpen(
         parts,

@@ -46,6 +46,10 @@ const TANGLED: f64 = 0.1;
 /// would then be nearly linear, which the metric does for less.
 const PINNED: f64 = 30.0;
 
+/// A dense factor makes a gradient about four times as costly. It saves as many steps once an effect's
+/// posterior is that much narrower than its prior.
+const LOOSE: f64 = 16.0;
+
 /// The coordinates that are warped at most, at about forty gradients each.
 const MAX_WARPED: usize = 32;
 
@@ -87,6 +91,16 @@ impl<'a> Fitter<'a> {
         self.density.trial.evaluations
     }
 
+    /// The sites that a finished fit found to need couplings, which suit them beside a gradient of this `cost`.
+    pub fn tangled(&mut self, cost: usize) -> Vec<usize> {
+        let sites = self.sites;
+        let needs = |&site: &usize| {
+            let is_tangled = self.couplings[site] >= TANGLED && !sites[site].is_mixed;
+            is_tangled && sites[site].may_be_mixed(cost) && !self.is_pinned(site)
+        };
+        (0..sites.len()).filter(needs).collect()
+    }
+
     /// The map, unless no site gains by one, the density is not finite or `ascend` stops.
     pub fn run(&mut self, start: &[f64], ascend: &mut Ascend) -> Option<HierarchyMap> {
         let flat = self.sites.iter().map(|site| (site, Quadratic::default()));
@@ -95,7 +109,10 @@ impl<'a> Fitter<'a> {
         let (mut best, mut greatest) = (None, f64::NEG_INFINITY);
         for _ in 0..MAX_CLIMBS {
             let Some(start) = next else { break };
-            let height = self.climb(start, ascend)?;
+            let Some(height) = self.climb(start, ascend) else {
+                self.couplings.fill(0.0);
+                return None;
+            };
             if !(height.is_finite() && height > greatest + SETTLED_GAIN) {
                 break;
             }
@@ -115,6 +132,20 @@ impl<'a> Fitter<'a> {
         for _ in 0..MAX_ROUNDS {
             let gain = ascend(&mut self.density, &mut self.position, &mut self.scales)?;
             let change = self.refit();
+            if std::env::var("DBG2").is_ok() {
+                let free: Vec<_> = self
+                    .without_sites(0..self.parts.parameters.len())
+                    .flatten()
+                    .take(10)
+                    .map(|at| (self.position[at] as f32, self.scales[at] as f32))
+                    .collect();
+                eprintln!(
+                    "gain {gain:.2} change {change:.2} lp {:.2} couplings {:.2?} {free:?} evals {}",
+                    self.density.log_density(&self.position),
+                    self.couplings,
+                    self.density.trial.evaluations
+                );
+            } // DBG
             if change < SETTLED_CHANGE && gain < SETTLED_GAIN {
                 break;
             }
@@ -192,10 +223,27 @@ impl<'a> Fitter<'a> {
         prior_share * PINNED < count && distance > PINNED * count
     }
 
+    /// Whether each of some non-centred weights has a scale of its own, as under a horseshoe, and
+    /// the data narrow none by enough to repay a dense factor.
+    fn is_loose(&mut self, site: usize) -> bool {
+        let own = &self.sites[site];
+        let scales = own.scales(self.parts).into_iter();
+        let count: usize = scales.map(|scale| span(self.parts, scale).len()).sum();
+        let entries = self.density.trial.entries(site, &self.position);
+        let [curvatures, ..] = self.density.trial.likelihood(site);
+        let is_local = own.is_mixed && !own.has_one_width() && count >= own.len();
+        is_local
+            && !own.prior.is_centred()
+            && (entries.iter().zip(curvatures))
+                .all(|(entry, curvature)| entry.precision(*curvature) < LOOSE)
+    }
+
     fn map(&mut self, site: usize) -> Option<SiteMap> {
         let own = &self.sites[site];
         let is_funnel = own.prior.is_centred() && own.any_tie().is_none();
-        let helps = (is_funnel || self.couplings[site] < TANGLED) && !self.is_pinned(site);
+        let helps = (is_funnel || self.couplings[site] < TANGLED)
+            && !self.is_pinned(site)
+            && !self.is_loose(site);
         if std::env::var("DBG").is_ok() {
             let e = self.density.trial.entries(site, &self.position);
             let c = self.density.trial.likelihood(site)[0].to_vec();

@@ -53,6 +53,9 @@ impl Fitter<'_> {
     /// entry. Returns the correlation that this took away.
     pub(super) fn relink(&mut self, site: usize) -> Option<f64> {
         let partner = self.sites[site].partner?;
+        if self.sites[site].is_joint() || self.sites[partner].is_joint() {
+            return None;
+        }
         let (secants, coupling) = self.probe_twice([partner, site], 1.0);
         let squares = secants.iter().map(|secant| secant.bend * secant.bend);
         let mean_square = squares.sum::<f64>() / secants.len() as f64;
