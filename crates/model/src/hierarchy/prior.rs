@@ -48,6 +48,12 @@ impl Prior {
         !(self.location.is_constant() && self.scale.is_constant() && self.tie.is_none())
     }
 
+    /// Whether it is a fixed prior on one coordinate, or is on one vector. Such is nearly always a
+    /// coefficient's, unless it starts a chain.
+    pub fn is_lone(&self) -> bool {
+        self.entries.len() == 1 && !(self.is_centred() && self.row.is_none())
+    }
+
     /// Its share of the variable that holds its parameter's free coordinates.
     pub fn free(&self, parts: &Parts) -> Expr {
         parts.parameters[self.parameter].free.gather(&self.entries)
@@ -199,8 +205,10 @@ pub(super) fn find(parts: &Parts) -> Vec<Prior> {
         }
         priors.extend(group(fresh));
     }
-    // A lone coordinate under a fixed prior is nearly always a coefficient, as is a lone vector.
-    priors.retain(|prior| prior.entries.len() > 1 || prior.is_centred() && prior.row.is_none());
+    let has_company: Vec<usize> = (priors.iter().filter(|prior| !prior.is_lone()))
+        .map(|prior| prior.parameter)
+        .collect();
+    priors.retain(|prior| has_company.binary_search(&prior.parameter).is_ok());
     priors
 }
 

@@ -71,9 +71,9 @@ impl Site {
     /// Whether couplings suit it, beside a gradient of this `cost`.
     pub fn may_be_mixed(&self, cost: usize) -> bool {
         let len = self.len();
-        let own = len * len * if self.has_one_width() { 1 } else { len / 4 };
+        let own = len * len * if self.has_one_width() { 1 } else { len / 16 };
         // A centred chain that is left as written seldom mixes at all.
-        let is_worth = own <= 4 * cost || self.prior.tie.is_some() && self.has_one_width();
+        let is_worth = own <= cost || self.prior.tie.is_some();
         let is_plain = match self.any_tie() {
             Some(Tie::Lower(factor)) => return factor.entries().is_constant(),
             Some(Tie::Chain(_)) => true,

@@ -25,7 +25,9 @@ impl Prior {
         let is_plain = |prior: &Self| {
             prior.shape != Shape::Lognormal && prior.row.is_none() && prior.tie.is_none()
         };
-        let joined = priors.iter().all(is_plain).then(|| Self::join(priors))?;
+        let mut priors = priors.to_vec();
+        priors.sort_by_key(|prior| prior.entries[0]);
+        let joined = priors.iter().all(is_plain).then(|| Self::join(&priors))?;
         let len = joined.entries.len();
         let [scale, _] = joined.linearize(parts, &joined.scale);
         let is_fit = len >= MIN_TIED

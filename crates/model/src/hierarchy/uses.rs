@@ -210,11 +210,17 @@ impl<'a> Graph<'a> {
     /// The sites of one family, which is among those `waiting`.
     fn sites(&self, parts: &Parts, priors: &[Prior], family: usize, waiting: Set) -> Vec<Site> {
         let (variable, own) = (self.variables[family], 1 << family);
-        let needs = &self.prior_needs[family];
+        let all = priors.iter().zip(&self.prior_needs[family]);
+        let (kept, needs): (Vec<Prior>, Vec<Set>) = (all.filter(|(prior, _)| !prior.is_lone()))
+            .map(|(prior, needs)| (prior.clone(), needs & waiting))
+            .unzip();
+        // A chain's first state joins it if data may pin that down. Otherwise one width serves all.
+        let is_seen = self.term_needs.iter().any(|needs| needs & own != 0);
+        let (linked, priors) = (if is_seen { priors } else { &kept }, &kept[..]);
         // A tied site may rest on its parameter's other entries, so none of those may be mapped.
-        let tied = || match (priors, needs.iter().fold(0, |all, one| all | one) & waiting) {
+        let tied = || match (priors, needs.iter().fold(0, |all, one| all | one)) {
             ([prior], 0) => self.innovations(parts, prior, [own, waiting]),
-            (_, needed) if needed == own => Prior::chain(parts, priors).map(|prior| Site {
+            (_, needed) if needed == own => Prior::chain(parts, linked).map(|prior| Site {
                 is_mixed: self.is_mixed(vec![variable]),
                 ..Site::bare(prior)
             }),
@@ -231,10 +237,7 @@ impl<'a> Graph<'a> {
         (self.correlated(parts, priors, variable, waiting))
             .or_else(|| Some(vec![tied()?]))
             .unwrap_or_else(|| {
-                let free = priors
-                    .iter()
-                    .zip(needs)
-                    .filter(|(_, needs)| *needs & waiting == 0);
+                let free = priors.iter().zip(&needs).filter(|(_, needs)| **needs == 0);
                 free.map(|(prior, _)| separate(prior)).collect()
             })
     }

@@ -3,14 +3,15 @@
 //! The site's prior is left out while it is probed. A basis function's weight may have a width of
 //! 1e-20, and its likelihood would be lost in the rounding of its prior.
 
+use super::smoothed::Smoothed;
 use super::trial::Trial;
 use crate::hierarchy::chart::Conditional;
 use crate::hierarchy::tie::Tie;
 use crate::hierarchy::whitening::{Coupling, Quadratic, Spread, Whitening};
 use crate::{Expr, Matrix};
 
-/// The step of a difference, as a share of the widest effect's prior width.
-const STEP: f64 = 1e-5;
+/// The step of a difference, as a share of the furthest that the offset moves an effect.
+const STEP: f64 = 1e-4;
 
 /// An effect with a narrower prior than this is taken to have no likelihood.
 const LEAST_WIDTH: f64 = 1e-100;
@@ -19,12 +20,19 @@ const LEAST_WIDTH: f64 = 1e-100;
 const JITTER: f64 = 1e-10;
 
 /// A site at a fixed position in the model's own coordinates, where its likelihood can be probed.
+///
+/// Like the function that is climbed, a probe takes the mean of two points. At the peak itself, the
+/// likelihood of separated data is flat.
 pub(super) struct Probe<'a> {
     trial: &'a mut Trial,
     site: usize,
     /// The position, whose entries for this site are standardised.
     position: Vec<f64>,
     standardized: Expr,
+    /// How far the two points lie either side of those.
+    offset: Expr,
+    /// A sign for each entry.
+    signs: Vec<f64>,
     prior: Conditional,
     /// One over each width.
     inverses: Expr,
@@ -42,12 +50,24 @@ pub(super) struct Refit {
 }
 
 impl<'a> Probe<'a> {
-    pub fn new(trial: &'a mut Trial, site: usize, mapped: &[f64]) -> Self {
-        let entries = trial.entries(site, mapped);
+    /// The two points lie `reach` either side of `mapped` in each of the site's coordinates.
+    pub fn new(density: &'a mut Smoothed, site: usize, mapped: &[f64], reach: f64) -> Self {
+        let trial = &mut density.trial;
+        let (mut moved, mut signs) = (mapped.to_vec(), Vec::new());
+        for at in trial.sites[site].coordinates(trial.model.parts()) {
+            moved[at] += reach * density.signs[at];
+            signs.push(density.signs[at]);
+        }
+        let [standardized, side] = [mapped, &moved].map(|position| {
+            let entries = trial.entries(site, position).into_iter();
+            entries.map(|entry| entry.standardized).collect::<Expr>()
+        });
         let prior = trial.prior(site, mapped);
-        let width = prior.effects.width.broadcast(entries.len());
+        let width = prior.effects.width.broadcast(signs.len());
         Self {
-            standardized: entries.iter().map(|entry| entry.standardized).collect(),
+            offset: side - &standardized,
+            standardized,
+            signs,
             inverses: width.abs().lt(LEAST_WIDTH).select(0.0, 1.0 / &width),
             position: mapped.to_vec(),
             prior,
@@ -60,10 +80,14 @@ impl<'a> Probe<'a> {
     fn slope(&mut self, shift: Expr) -> Option<Expr> {
         let tie = self.prior.effects.tie.as_ref();
         let moved = &self.standardized + Tie::undo(tie, shift) * &self.inverses;
-        let slope = (self.trial).likelihood_slope(self.site, &mut self.position, moved.values()?);
+        let mut slope = Expr::default();
+        for side in [&moved + &self.offset, &moved - &self.offset] {
+            let one = (self.trial).likelihood_slope(self.site, &mut self.position, side.values()?);
+            slope += 0.5 * Expr::from(one);
+        }
         Some(Tie::undo_transposed(
             tie,
-            Expr::from(slope) * &self.inverses / &self.prior.sharpness,
+            slope * &self.inverses / &self.prior.sharpness,
         ))
     }
 
@@ -81,14 +105,16 @@ impl<'a> Probe<'a> {
     }
 
     /// Measures a stand-in of the same form as `old`, unless something is not finite.
-    pub fn refit(&mut self, old: &Quadratic, signs: &[f64]) -> Option<Refit> {
-        let (len, here) = (signs.len(), self.slope_here()?);
+    pub fn refit(&mut self, old: &Quadratic) -> Option<Refit> {
+        let (signs, here) = (&self.signs.clone(), self.slope_here()?);
+        let len = signs.len();
         let Spread { width, tie, .. } = &self.prior.effects;
         let widths = match tie {
             Some(Tie::Lower(lower)) => width * lower.diagonal(),
             _ => width.clone(),
         };
-        let step = STEP * (widths.abs().values()?.iter().copied()).fold(0.0, f64::max);
+        let moves = Tie::apply(tie.as_ref(), width * &self.offset);
+        let step = STEP * (moves.abs().values()?.iter().copied()).fold(0.0, f64::max);
         let mut curving = |direction: Expr| Some((&here - self.slope(direction * step)?) / step);
         let mut coupling = 0.0;
         let mut likelihood = match &old.coupling {

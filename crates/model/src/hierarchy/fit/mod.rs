@@ -35,6 +35,9 @@ const MAX_CLIMBS: usize = 3;
 const SETTLED_CHANGE: f64 = 0.1;
 const SETTLED_GAIN: f64 = 0.5;
 
+/// A longer stride in the logarithm of a scale would near the limits of a double.
+const MAX_STRIDE: f64 = 100.0;
+
 /// The first differences are this narrow, because the prior may be far wider than the posterior.
 const FIRST_WIDTH: f64 = 1e-3;
 
@@ -146,11 +149,36 @@ impl<'a> Fitter<'a> {
                     self.density.trial.evaluations
                 );
             } // DBG
-            if change < SETTLED_CHANGE && gain < SETTLED_GAIN {
+            if change < SETTLED_CHANGE && gain < SETTLED_GAIN && !self.stride() {
                 break;
             }
         }
         Some(self.density.log_density(&self.position))
+    }
+
+    /// Moves up any long slope in a scale's coordinate, and returns whether there was one. An ascent
+    /// that has overshot into a funnel may see no curvature there to judge its steps by.
+    fn stride(&mut self) -> bool {
+        let mut gradient = vec![0.0; self.position.len()];
+        let before = self.density.evaluate(&self.position, &mut gradient);
+        let mut height = before;
+        for at in self
+            .scale_coordinates(|_| true)
+            .into_iter()
+            .take(MAX_WARPED)
+        {
+            let mut step = gradient[at].signum();
+            while (gradient[at] * step) > SETTLED_GAIN {
+                let mut moved = self.position.clone();
+                moved[at] += step;
+                let reached = self.density.log_density(&moved);
+                if !(reached > height + SETTLED_GAIN && step.abs() < MAX_STRIDE) {
+                    break;
+                }
+                (self.position, self.scales[at], height, step) = (moved, 1.0, reached, 2.0 * step);
+            }
+        }
+        height > before
     }
 
     /// The map at the present peak, unless no site gains by one.
@@ -159,7 +187,7 @@ impl<'a> Fitter<'a> {
         if sites.iter().all(Option::is_none) {
             return None;
         }
-        let scales = self.scale_coordinates(&sites);
+        let scales = self.scale_coordinates(|site| sites[site].is_some());
         self.add_cross_terms(&mut sites, &scales);
         let warped = scales.into_iter().take(MAX_WARPED);
         let warps = warped.filter_map(|at| self.warp(at)).collect();
@@ -187,17 +215,15 @@ impl<'a> Fitter<'a> {
 
     fn refit_site(&mut self, site: usize, width: f64) -> f64 {
         match self.sites[site].is_joint() {
-            true => self.refit_joint(site).unwrap_or(0.0),
+            true => self.refit_joint(site, width).unwrap_or(0.0),
             false => self.refit_separate(site, width),
         }
     }
 
-    fn refit_joint(&mut self, site: usize) -> Option<f64> {
-        let Smoothed { trial, signs, .. } = &mut self.density;
-        let signs: Vec<f64> = self.coordinates[site].iter().map(|&at| signs[at]).collect();
-        let old = trial.quadratic(site);
-        let refit = Probe::new(trial, site, &self.position).refit(&old, &signs)?;
-        trial.set_quadratic(site, &refit.likelihood);
+    fn refit_joint(&mut self, site: usize, width: f64) -> Option<f64> {
+        let old = self.density.trial.quadratic(site);
+        let refit = Probe::new(&mut self.density, site, &self.position, width).refit(&old)?;
+        self.density.trial.set_quadratic(site, &refit.likelihood);
         for (&at, mapped) in self.coordinates[site].iter().zip(refit.mapped) {
             (self.position[at], self.scales[at]) = (mapped, 1.0);
         }
@@ -306,10 +332,10 @@ impl<'a> Fitter<'a> {
                     .collect(),
             );
         }
-        let trial = &mut self.density.trial;
-        let (likelihood, (step, moved)) = (trial.quadratic(site), response.step(&self.position));
-        let [here, there] =
-            [&self.position, &moved].map(|at| Probe::new(trial, site, at).pull(&likelihood));
+        let likelihood = self.density.trial.quadratic(site);
+        let (step, moved) = response.step(&self.position);
+        let [here, there] = [&self.position, &moved]
+            .map(|at| Probe::new(&mut self.density, site, at, 1.0).pull(&likelihood));
         Some(((there? - here?) / step).values()?.to_vec())
     }
 
@@ -324,11 +350,12 @@ impl<'a> Fitter<'a> {
             .map(|parameter| span(self.parts, parameter))
     }
 
-    /// The coordinates that set the scales of the mapped sites or of their data, in order.
-    fn scale_coordinates(&self, maps: &[Option<SiteMap>]) -> Vec<usize> {
-        let mapped = self.sites.iter().zip(maps).filter(|(_, map)| map.is_some());
-        let scales: BTreeSet<usize> = mapped
-            .flat_map(|(site, _)| {
+    /// The coordinates that set the scales of the `chosen` sites or of their data, in order.
+    fn scale_coordinates(&self, chosen: impl Fn(usize) -> bool) -> Vec<usize> {
+        let sites = (0..self.sites.len()).filter(|&site| chosen(site));
+        let scales: BTreeSet<usize> = sites
+            .map(|site| &self.sites[site])
+            .flat_map(|site| {
                 [
                     site.scales(self.parts),
                     parameters_of(self.parts, [&site.sharpness]),
