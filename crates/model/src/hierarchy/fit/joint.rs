@@ -123,7 +123,7 @@ impl<'a> Probe<'a> {
                 let [first, second] = [Expr::from(signs), (0..len).map(turned).collect()]
                     .map(|signs| Some(curving(signs.clone())? * signs));
                 let (first, second) = (first?, second?);
-                let sizes = (&first * &second).max(0.0).sum();
+                let sizes = (&first * &second).max(0.0).sum() + f64::MIN_POSITIVE;
                 coupling = (0.5 * (&first - &second).square().sum() / sizes).value()?;
                 Quadratic {
                     curvature: (0.5 * (first + second)).max(0.0),

@@ -8,6 +8,7 @@ mod revival;
 mod separate;
 mod smoothed;
 mod trial;
+mod worth;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -40,18 +41,6 @@ const MAX_STRIDE: f64 = 100.0;
 
 /// The first differences are this narrow, because the prior may be far wider than the posterior.
 const FIRST_WIDTH: f64 = 1e-3;
-
-/// A site with no couplings is left as written if its entries are coupled by more than this, unless it
-/// is a plain centred one. Centring each would open a funnel along the combinations that the data leave free.
-const TANGLED: f64 = 0.1;
-
-/// A centred site is left as written if the data are this many times as sharp as the prior. The map
-/// would then be nearly linear, which the metric does for less.
-const PINNED: f64 = 30.0;
-
-/// A dense factor makes a gradient about four times as costly. It saves as many steps once an effect's
-/// posterior is that much narrower than its prior.
-const LOOSE: f64 = 16.0;
 
 /// The coordinates that are warped at most, at about forty gradients each.
 const MAX_WARPED: usize = 32;
@@ -94,16 +83,6 @@ impl<'a> Fitter<'a> {
         self.density.trial.evaluations
     }
 
-    /// The sites that a finished fit found to need couplings, which suit them beside a gradient of this `cost`.
-    pub fn tangled(&mut self, cost: usize) -> Vec<usize> {
-        let sites = self.sites;
-        let needs = |&site: &usize| {
-            let is_tangled = self.couplings[site] >= TANGLED && !sites[site].is_mixed;
-            is_tangled && sites[site].may_be_mixed(cost) && !self.is_pinned(site)
-        };
-        (0..sites.len()).filter(needs).collect()
-    }
-
     /// The map, unless no site gains by one, the density is not finite or `ascend` stops.
     pub fn run(&mut self, start: &[f64], ascend: &mut Ascend) -> Option<HierarchyMap> {
         let flat = self.sites.iter().map(|site| (site, Quadratic::default()));
@@ -135,20 +114,6 @@ impl<'a> Fitter<'a> {
         for _ in 0..MAX_ROUNDS {
             let gain = ascend(&mut self.density, &mut self.position, &mut self.scales)?;
             let change = self.refit();
-            if std::env::var("DBG2").is_ok() {
-                let free: Vec<_> = self
-                    .without_sites(0..self.parts.parameters.len())
-                    .flatten()
-                    .take(10)
-                    .map(|at| (self.position[at] as f32, self.scales[at] as f32))
-                    .collect();
-                eprintln!(
-                    "gain {gain:.2} change {change:.2} lp {:.2} couplings {:.2?} {free:?} evals {}",
-                    self.density.log_density(&self.position),
-                    self.couplings,
-                    self.density.trial.evaluations
-                );
-            } // DBG
             if change < SETTLED_CHANGE && gain < SETTLED_GAIN && !self.stride() {
                 break;
             }
@@ -231,64 +196,8 @@ impl<'a> Fitter<'a> {
         Some(refit.change)
     }
 
-    /// Whether the site is centred and separate, and the data fix its effects so sharply and so far apart that the
-    /// neck is out of reach.
-    fn is_pinned(&mut self, site: usize) -> bool {
-        if !self.sites[site].prior.is_centred() || self.sites[site].is_joint() {
-            return false;
-        }
-        let entries = self.density.trial.entries(site, &self.position);
-        let [curvatures, ..] = self.density.trial.likelihood(site);
-        let (mut prior_share, mut distance) = (0.0, 0.0);
-        for (entry, curvature) in entries.iter().zip(curvatures) {
-            let precision = entry.precision(*curvature);
-            prior_share += 1.0 / precision;
-            distance += (precision - 1.0) * entry.standardized * entry.standardized;
-        }
-        let count = entries.len() as f64;
-        prior_share * PINNED < count && distance > PINNED * count
-    }
-
-    /// Whether each of some non-centred weights has a scale of its own, as under a horseshoe, and
-    /// the data narrow none by enough to repay a dense factor.
-    fn is_loose(&mut self, site: usize) -> bool {
-        let own = &self.sites[site];
-        let scales = own.scales(self.parts).into_iter();
-        let count: usize = scales.map(|scale| span(self.parts, scale).len()).sum();
-        let entries = self.density.trial.entries(site, &self.position);
-        let [curvatures, ..] = self.density.trial.likelihood(site);
-        let is_local = own.is_mixed && !own.has_one_width() && count >= own.len();
-        is_local
-            && !own.prior.is_centred()
-            && (entries.iter().zip(curvatures))
-                .all(|(entry, curvature)| entry.precision(*curvature) < LOOSE)
-    }
-
     fn map(&mut self, site: usize) -> Option<SiteMap> {
-        let own = &self.sites[site];
-        let is_funnel = own.prior.is_centred() && own.any_tie().is_none();
-        let helps = (is_funnel || self.couplings[site] < TANGLED)
-            && !self.is_pinned(site)
-            && !self.is_loose(site);
-        if std::env::var("DBG").is_ok() {
-            let e = self.density.trial.entries(site, &self.position);
-            let c = self.density.trial.likelihood(site)[0].to_vec();
-            let mut p: Vec<f64> = e.iter().zip(c).map(|(e, c)| e.precision(c)).collect();
-            p.sort_by(|a, b| b.total_cmp(a));
-            p.truncate(6);
-            let own = &self.sites[site];
-            eprintln!(
-                "site {} len {} mixed {} tie {} sharp {} helps {helps} coupling {:.2} prec {p:.0?} evals {} cost {}",
-                self.parts.parameters[own.prior.parameter].layout.name,
-                own.len(),
-                own.is_mixed,
-                own.any_tie().is_some(),
-                !own.sharpness.is_constant(),
-                self.couplings[site],
-                self.density.trial.evaluations,
-                self.density.trial.model.gradient_cost()
-            );
-        } // DBG
+        let helps = self.is_worth_mapping(site);
         let couplings = self.density.trial.couplings(site).to_vec();
         let [curvatures, pulls, links] = self.density.trial.likelihood(site);
         helps.then(|| SiteMap {

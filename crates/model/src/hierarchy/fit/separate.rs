@@ -1,7 +1,8 @@
 //! Fitting the stand-in of a site whose effects are mapped one by one.
 
+use super::Fitter;
 use super::smoothed::Smoothed;
-use super::{Fitter, TANGLED};
+use super::worth::TANGLED;
 
 /// Entries are probed in separate sets if the squares of an entry's partial correlations with the
 /// others add up to more than this on average.

@@ -233,9 +233,14 @@ impl Trial {
         (0..len).map(entry).collect()
     }
 
+    /// A position in the model's own coordinates.
+    pub fn restored(&mut self, mapped: &[f64]) -> Vec<f64> {
+        self.run(mapped)[..mapped.len()].to_vec()
+    }
+
     /// The prior of a site's effects at a position, in numbers.
     pub fn prior(&mut self, site: usize, mapped: &[f64]) -> Conditional {
-        let own = self.run(mapped)[..mapped.len()].to_vec();
+        let own = self.restored(mapped);
         let bindings = self.model.parts().bindings(&own).into_iter().flatten();
         let given: Vec<_> = bindings
             .map(|(free, values)| (free.clone(), values.into()))
