@@ -117,6 +117,26 @@ fn the_cholesky_factor_multiplies_back_and_division_by_it_is_undone_by_multiplic
 fn cholesky_refuses_what_is_not_positive_definite() {
     for corner in [1.0, 0.5, f64::NAN, f64::INFINITY] {
         assert!(!cholesky(&mut [1.0, 1.0, 1.0, corner], 2));
+        assert!(!inverse_factor(&mut [1.0, 1.0, 1.0, corner], &mut [0.0; 2]));
+    }
+}
+
+#[test]
+fn the_inverse_factor_undoes_the_transposed_cholesky_factor_and_reads_only_the_lower_triangle() {
+    for size in SIZES {
+        let (mut lower, mut upper) = (positive_definite(size), positive_definite(size));
+        for (index, column) in upper.chunks_mut(size).enumerate() {
+            column[..index].fill(f64::NAN);
+        }
+        assert!(cholesky(&mut lower, size));
+        assert!(inverse_factor(&mut upper, &mut vec![f64::NAN; size]));
+        assert_close(
+            &plain_product(&transpose(&lower, size), &upper, size),
+            &identity(size),
+        );
+        for (index, column) in upper.chunks(size).enumerate() {
+            assert!(column[index + 1..].iter().all(|&entry| entry == 0.0));
+        }
     }
 }
 
