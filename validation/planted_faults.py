@@ -1,4 +1,4 @@
-"""Plants 26 faults in the engine, one at a time, and shows which check catches each."""
+"""Plants 27 faults in the engine, one at a time, and shows which check catches each."""
 
 import argparse
 import re
@@ -70,6 +70,8 @@ WRAPPED = [
     Wrapped(23, "Kernel never moves", 1, "a_kernel_that_returns_its_input_is_caught_and_reported"),
     Wrapped(24, "MCSE from N, not ESS", 2, "an_error_that_ignores_autocorrelation_is_caught"),
     Wrapped(26, "Variance 4% too large", 1, "the_advertised_error_in_a_variance_is_caught"),
+    Wrapped(27, "Joint map's Jacobian cut short", 1,
+            "a_joint_map_with_a_part_of_its_jacobian_missing_is_caught"),
 ]
 
 ENERGY_ORDER = Test(

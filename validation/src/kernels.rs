@@ -36,7 +36,7 @@ impl<'a> Frozen<'a> {
     }
 }
 
-/// Each kernel with sound settings. These meet every target that has exact draws.
+/// Each kernel with sound settings. These meet most targets that have exact draws.
 pub(crate) const TUNED: &[Frozen] = &[
     Frozen::new("Metropolis", 30, &|dimension| {
         boxed(RandomWalk::new(2.4 / (dimension as f64).sqrt())?)
@@ -46,10 +46,13 @@ pub(crate) const TUNED: &[Frozen] = &[
     }),
     Frozen::new("HMC", 10, &|_| boxed(Hmc::new(0.6, 3)?)),
     Frozen::new("NUTS", 10, &|_| boxed(Nuts::new(0.9)?)),
-    Frozen::new("split HMC", 10, &|_| {
-        boxed(Mixture::new(SplitHmc::new(2)?, Nuts::new(0.9)?, 0.1)?)
-    }),
+    SPLIT,
 ];
+
+/// The default sampler's kernel on a posterior that is nearly normal.
+pub(crate) const SPLIT: Frozen = Frozen::new("split HMC", 10, &|_| {
+    boxed(Mixture::new(SplitHmc::new(2)?, Nuts::new(0.9)?, 0.1)?)
+});
 
 /// Other steps and metrics, which meet the targets that stress them. Long steps make
 /// the Metropolis correction matter, and short ones make deep trees.

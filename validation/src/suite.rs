@@ -8,7 +8,7 @@ use crate::estimates::{self, ANALYSES};
 use crate::exact_starts::Trial;
 use crate::fits::{Fitted, Study};
 use crate::kernels::{
-    DEFAULT, Frozen, IN_STAN, OTHER_EFFICIENCY, PIPELINES, Pipeline, STRESSED, TUNED, boxed,
+    DEFAULT, Frozen, IN_STAN, OTHER_EFFICIENCY, PIPELINES, Pipeline, SPLIT, STRESSED, TUNED, boxed,
 };
 use crate::level::Level;
 use crate::targets::{Entry, Fits, Starts, TARGETS, Target};
@@ -95,10 +95,13 @@ impl Suite {
     fn target(&mut self, entry: &Entry) {
         let target = (entry.build)();
         let is_headline = entry.starts == Starts::Headline;
-        if entry.starts != Starts::None {
-            for &kernel in TUNED {
-                self.exact_starts(entry.name, &target, kernel, is_headline);
-            }
+        let kernels = match entry.starts {
+            Starts::None => &[],
+            Starts::Split => &[SPLIT][..],
+            _ => TUNED,
+        };
+        for &kernel in kernels {
+            self.exact_starts(entry.name, &target, kernel, is_headline);
         }
         if is_headline || entry.starts == Starts::Stressed {
             for &kernel in STRESSED {

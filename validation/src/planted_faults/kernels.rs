@@ -1,10 +1,12 @@
 //! Faults that exact starts catch.
 
+use drawmill::model::MappedDensity;
 use drawmill::samplers::{MetropolisHastings, Proposal, RandomWalk};
 
 use super::*;
-use crate::kernels::Lopsided;
+use crate::kernels::{Lopsided, TUNED};
 use crate::targets::conjugate::beta_binomial;
+use crate::targets::joint;
 use crate::targets::shapes::correlated_normal;
 use crate::{Check, Layer, Report};
 
@@ -32,6 +34,45 @@ fn a_jacobian_that_is_missing_or_half_there_is_caught() {
     }
     let unaltered = || Altered(target.model.density(), |_| [0.0; 2]);
     assert!(failures(trial(NUTS).run_on(&target, unaltered, 1)).is_empty());
+}
+
+/// A mapped density that has only a share of the log Jacobian of its effects.
+struct Shortened(MappedDensity, f64);
+
+impl LogDensity for Shortened {
+    fn dimension(&self) -> usize {
+        self.0.dimension()
+    }
+
+    fn log_density(&mut self, position: &[f64]) -> f64 {
+        const STEP: f64 = 1e-6;
+        // The scale comes first, and the slope of its own curve is no part of the fault.
+        let (mut here, mut beside) = (position.to_vec(), position.to_vec());
+        beside[0] += STEP;
+        let log_jacobian = self.0.restore(&mut here);
+        self.0.restore(&mut beside);
+        let of_effects = log_jacobian - ((beside[0] - here[0]) / STEP).ln();
+        self.0.log_density(position) - (1.0 - self.1) * of_effects
+    }
+}
+
+#[test]
+fn a_joint_map_with_a_part_of_its_jacobian_missing_is_caught() {
+    for build in [joint::chain, joint::process, joint::ridge, joint::spectrum] {
+        let target = build().unwrap();
+        let trial = Trial {
+            kernel: TUNED[0],
+            starts: 2000,
+            is_headline: false,
+            ..trial(NUTS)
+        };
+        let with = |share| {
+            let density = || Shortened(target.map.as_ref().unwrap()(), share);
+            failures(trial.run_on(&target, density, 1))
+        };
+        assert!(with(0.75).contains(&"distribution"));
+        assert!(with(1.0).is_empty());
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! A conjugate one is also a Stan program.
 
 pub(crate) mod conjugate;
+pub(crate) mod joint;
 pub(crate) mod nonconjugate;
 pub(crate) mod shapes;
 
@@ -41,6 +42,10 @@ pub(crate) const TARGETS: &[Entry] = &[
     entry("binomial, triangular prior",   Starts::None,     Fits::ByQuadrature, nonconjugate::triangular),
     entry("eight schools, non-centred",   Starts::None,     Fits::ByQuadrature, nonconjugate::eight_schools),
     entry("eight schools, mapped",        Starts::Tuned,    Fits::ByQuadrature, nonconjugate::centred_schools),
+    entry("Markov chain, mapped",         Starts::Split,    Fits::ByQuadrature, joint::chain),
+    entry("Gaussian process, mapped",     Starts::Split,    Fits::ByQuadrature, joint::process),
+    entry("ridge weights, mapped",        Starts::Split,    Fits::ByQuadrature, joint::ridge),
+    entry("spectral weights, mapped",     Starts::Split,    Fits::ByQuadrature, joint::spectrum),
 ];
 
 pub(crate) struct Entry {
@@ -68,6 +73,8 @@ const fn entry(
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Starts {
     None,
+    /// Split HMC alone, where a map is under test and its gradient is dear.
+    Split,
     Tuned,
     /// The tuned kernels and the stressed ones.
     Stressed,
