@@ -1,81 +1,29 @@
 //! The map is a change of variables, and a good one.
 
-use drawmill::model::{Hierarchy, HierarchyMap, MappedDensity};
+use drawmill::model::Hierarchy;
 use drawmill::prelude::*;
-use drawmill::samplers::{standard_normal, streams};
-use nalgebra::DMatrix;
 
+use super::identities::*;
 use super::models::{self, build};
-
-fn map_of(model: &Model) -> Option<HierarchyMap> {
-    let fit = drawmill::sample(model).seed(1).warmup(1).draws(1).run();
-    fit.unwrap().hierarchy_map().cloned()
-}
-
-fn mapped(model: &Model) -> MappedDensity {
-    let map = map_of(model).expect("a map");
-    Hierarchy::of(model).unwrap().density(&map).unwrap()
-}
-
-fn points(model: &Model) -> Vec<Vec<f64>> {
-    let point = |mut rng| {
-        let coordinate = |_| 0.5 * standard_normal(&mut rng);
-        (0..model.dimension()).map(coordinate).collect()
-    };
-    streams(7).take(5).map(point).collect()
-}
-
-fn restored(density: &mut MappedDensity, point: &[f64]) -> (Vec<f64>, f64) {
-    let mut position = point.to_vec();
-    let log_jacobian = density.restore(&mut position);
-    (position, log_jacobian)
-}
 
 #[test]
 fn the_log_jacobian_is_that_of_the_determinant() {
-    const STEP: f64 = 1e-5;
     for (name, model) in models::mappable() {
-        let (mut density, size) = (mapped(&model), model.dimension());
-        for point in points(&model) {
-            let jacobian = DMatrix::from_fn(size, size, |row, column| {
-                let [above, below] = [STEP, -STEP].map(|step| {
-                    let mut moved = point.clone();
-                    moved[column] += step;
-                    restored(&mut density, &moved).0[row]
-                });
-                (above - below) / (2.0 * STEP)
-            });
-            let error = jacobian.determinant().ln() - restored(&mut density, &point).1;
-            assert!(error.abs() < 1e-6, "{name}: {error}");
-        }
+        assert_jacobian_is_the_determinant(name, &model, &mut mapped(&model));
     }
 }
 
 #[test]
 fn the_mapped_density_is_the_models_times_the_jacobian() {
     for (name, model) in models::mappable() {
-        let mut density = mapped(&model);
-        for point in points(&model) {
-            let (position, log_jacobian) = restored(&mut density, &point);
-            let expected = model.density().log_density(&position) + log_jacobian;
-            let error = density.log_density(&point) / expected - 1.0;
-            assert!(error.abs() < 1e-12, "{name}: {error}");
-            drawmill::check_gradient(&mut density, &point).expect(name);
-        }
+        assert_density_has_the_jacobian(name, &model, &mut mapped(&model));
     }
 }
 
 #[test]
 fn the_inverse_undoes_the_map() {
     for (name, model) in models::mappable() {
-        let mut density = mapped(&model);
-        for point in points(&model) {
-            let position = restored(&mut density, &point).0;
-            let back = density.map(&position).unwrap();
-            let near = |(left, right): (&f64, &f64)| (left - right).abs() < 1e-10;
-            assert!(back.iter().zip(&point).all(near), "{name}");
-        }
-        assert_eq!(density.map(&[0.0]), None);
+        assert_inverse_undoes_the_map(name, &model, &mut mapped(&model));
     }
 }
 
@@ -161,24 +109,12 @@ fn a_scale_that_cancels_from_the_density_must_still_be_positive() {
 }
 
 #[test]
-fn a_regression_and_a_random_walk_have_no_site() {
+fn a_regression_and_a_walk_of_vectors_have_no_site() {
     let regression = build(|m| {
         let beta = m.vector("beta", 2, Normal::new(0, 10));
         let mean = beta.at(0) + beta.at(1) * models::ERRORS;
         let sigma = models::scale(m, "sigma");
         m.observe("y", Normal::new(mean, sigma), models::EFFECTS);
-    });
-    let walk = build(|m| {
-        let (level, step) = (
-            m.vector("level", 8, Constraint::Real),
-            models::scale(m, "step"),
-        );
-        m.observe(
-            "steps",
-            Normal::new(level.slice(0..7), step),
-            level.slice(1..8),
-        );
-        m.observe("y", Normal::new(level, 1), models::EFFECTS);
     });
     let vector_walk = build(|m| {
         let levels = m.matrix("levels", 2, 4, Constraint::Real);
@@ -189,11 +125,10 @@ fn a_regression_and_a_random_walk_have_no_site() {
     });
     assert!(Hierarchy::of(&vector_walk).is_none());
     assert!(Hierarchy::of(&regression).is_none());
-    assert!(Hierarchy::of(&walk).is_none());
 }
 
 #[test]
-fn a_spline_and_centred_effects_under_strong_data_are_left_as_written() {
+fn a_spline_written_term_by_term_and_centred_effects_under_strong_data_are_left_as_written() {
     let pinned = build(|m| {
         let tau = models::scale(m, "tau");
         let theta = m.vector("theta", 8, Normal::new(0, tau));

@@ -6,6 +6,7 @@ use drawmill::samplers::Phase;
 use drawmill::{Sampler, SavedFit, resume};
 
 use super::*;
+use crate::hierarchy::joint_models;
 
 #[test]
 fn a_run_that_is_stopped_at_any_stage_ends_with_the_bits_of_an_unbroken_one() {
@@ -48,6 +49,21 @@ fn a_run_that_is_stopped_at_any_stage_ends_with_the_bits_of_an_unbroken_one() {
         assert!(csv(&path, 2) == csv(&unbroken, 2), "stopped at {stop}");
     }
     assert!(stops_in_the_fit > 0);
+}
+
+#[test]
+fn a_run_behind_any_joint_map_goes_on_with_the_same_bits_on_any_threads() {
+    for joint_models::Case { name, model, .. } in joint_models::normal() {
+        let start = || drawmill::sample(&model).seed(1).chains(2).warmup(20);
+        let whole = start().threads(2).draws(12).run().unwrap();
+        assert!(whole.hierarchy_map().is_some(), "{name}");
+        let (_parent, path) = scratch();
+        start().threads(1).draws(5).save_to(&path).run().unwrap();
+        let resumed = drawmill::sample(&model).resume_from(&path).draws(12);
+        let resumed = resumed.run().unwrap();
+        assert_eq!(resumed.hierarchy_map(), whole.hierarchy_map(), "{name}");
+        assert_same(&resumed, &whole);
+    }
 }
 
 #[test]
