@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-/// How hard to look. Both depths make the same comparisons at the same false-alarm rate.
+/// How hard to look. Both depths make their comparisons at the same level.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Depth {

@@ -55,6 +55,7 @@ pub fn check_kernel<K: Kernel + 'static>(
 }
 
 struct Suite {
+    depth: Depth,
     /// Exact starts on the headline targets, and on the others.
     starts: [usize; 2],
     fits: usize,
@@ -65,6 +66,7 @@ struct Suite {
 impl Suite {
     fn new(depth: Depth, seed: u64) -> Self {
         Self {
+            depth,
             starts: [depth.headline_starts(), depth.other_starts()],
             fits: depth.fits(),
             seeds: ChainRng::seed_from_u64(seed),
@@ -112,7 +114,8 @@ impl Suite {
             Fits::None => return,
             Fits::EverySampler => (Layer::Fits, PIPELINES),
             Fits::Default => (Layer::Fits, &[DEFAULT][..]),
-            Fits::ByQuadrature => (Layer::Quadrature, &[DEFAULT][..]),
+            Fits::AtFullDepth if self.depth == Depth::Quick => return,
+            Fits::ByQuadrature | Fits::AtFullDepth => (Layer::Quadrature, &[DEFAULT][..]),
         };
         for pipeline in pipelines {
             let stated = built(&target).map(|target| (&target.model, target));
@@ -222,7 +225,7 @@ mod tests {
         let mut suite = Suite {
             starts: [2000, 1000],
             fits: 12,
-            ..Suite::new(Depth::Quick, 1)
+            ..Suite::new(Depth::Full, 1)
         };
         suite.check_everything();
         let report = Report::new(Depth::Quick, 1, suite.checks);

@@ -46,12 +46,15 @@ impl LogDensity for Shortened {
 
     fn log_density(&mut self, position: &[f64]) -> f64 {
         const STEP: f64 = 1e-6;
-        // The scale comes first, and the slope of its own curve is no part of the fault.
-        let (mut here, mut beside) = (position.to_vec(), position.to_vec());
-        beside[0] += STEP;
-        let log_jacobian = self.0.restore(&mut here);
-        self.0.restore(&mut beside);
-        let of_effects = log_jacobian - ((beside[0] - here[0]) / STEP).ln();
+        let mut here = position.to_vec();
+        let mut of_effects = self.0.restore(&mut here);
+        // The slopes of the scales' own curves are no part of the fault.
+        for scale in 0..position.len() - joint::SIZE {
+            let mut beside = position.to_vec();
+            beside[scale] += STEP;
+            self.0.restore(&mut beside);
+            of_effects -= ((beside[scale] - here[scale]) / STEP).ln();
+        }
         self.0.log_density(position) - (1.0 - self.1) * of_effects
     }
 }

@@ -43,7 +43,7 @@ pub(crate) const TARGETS: &[Entry] = &[
     entry("eight schools, non-centred",   Starts::None,     Fits::ByQuadrature, nonconjugate::eight_schools),
     entry("eight schools, mapped",        Starts::Tuned,    Fits::ByQuadrature, nonconjugate::centred_schools),
     entry("Markov chain, mapped",         Starts::Split,    Fits::ByQuadrature, joint::chain),
-    entry("Gaussian process, mapped",     Starts::Split,    Fits::ByQuadrature, joint::process),
+    entry("Gaussian process, mapped",     Starts::Split,    Fits::AtFullDepth,  joint::process),
     entry("ridge weights, mapped",        Starts::Split,    Fits::ByQuadrature, joint::ridge),
     entry("spectral weights, mapped",     Starts::Split,    Fits::ByQuadrature, joint::spectrum),
 ];
@@ -90,6 +90,8 @@ pub(crate) enum Fits {
     EverySampler,
     /// The default sampler, against an answer that has no closed form.
     ByQuadrature,
+    /// The same, but too costly for the quick depth.
+    AtFullDepth,
 }
 
 /// Makes an exact draw in the model's free coordinates, which are Stan's.
