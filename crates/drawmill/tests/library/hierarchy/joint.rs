@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::identities::*;
 use super::joint_models::{self, Case, NOT_CHAINS, program};
+use super::models;
 
 /// Where a vector lies among the free coordinates.
 fn span(model: &Model, vector: &str) -> Range<usize> {
@@ -40,22 +41,23 @@ fn every_spelling_is_mapped_jointly_by_a_change_of_variables() {
     }
 }
 
-/// At a point whose scale is `exp(log_s)`, the slope in each mapped effect must be a standard normal's.
-fn assert_standard_normal(case: &Case, density: &mut MappedDensity, point: &[f64], log_s: f64) {
-    let (name, mut point) = (case.name, point.to_vec());
+/// The slope in each mapped effect must be a standard normal's, where the first parameters have
+/// these `scales`, as logarithms.
+fn assert_standard_normal(case: &Case, density: &mut MappedDensity, point: &[f64], scales: &[f64]) {
+    let (name, mut point, count) = (case.name, point.to_vec(), scales.len());
     let mut position = restored(density, &point).0;
-    position[0] = log_s;
-    point[0] = density.map(&position).expect(name)[0];
+    position[..count].copy_from_slice(scales);
+    point[..count].copy_from_slice(&density.map(&position).expect(name)[..count]);
     let mut gradient = vec![0.0; point.len()];
     let height = density.log_density_and_gradient(&point, &mut gradient);
     assert!(
         height.unwrap().is_finite() && gradient[0].is_finite(),
-        "{name}, at {log_s}"
+        "{name}, at {scales:?}"
     );
     for at in span(&case.model, "x") {
         // The curvatures come from differences.
         let error = gradient[at] + point[at];
-        assert!(error.abs() < 1e-5, "{name}, at {log_s}: {error}");
+        assert!(error.abs() < 1e-5, "{name}, at {scales:?}: {error}");
     }
 }
 
@@ -64,7 +66,17 @@ fn effects_under_a_normal_likelihood_become_standard_normal_at_every_scale() {
     for case in joint_models::normal() {
         let mut density = mapped(&case.model);
         for (point, log_s) in points(&case.model).iter().zip([-9.0, -4.0, -1.0, 0.5, 2.0]) {
-            assert_standard_normal(&case, &mut density, point, log_s);
+            assert_standard_normal(&case, &mut density, point, &[log_s]);
+        }
+    }
+}
+
+#[test]
+fn effects_stay_standard_normal_as_the_noise_changes() {
+    for case in joint_models::with_unknown_noise() {
+        let mut density = mapped(&case.model);
+        for (point, log_sigma) in points(&case.model).iter().zip([-4.0, -2.5, -1.0, 1.0, 6.0]) {
+            assert_standard_normal(&case, &mut density, point, &[-1.0, log_sigma]);
         }
     }
 }
@@ -76,14 +88,14 @@ fn non_centred_effects_stay_standard_normal_where_their_widths_underflow_to_zero
         "non-centred autoregression, in a loop",
         "process, with a negative factor and a mean",
         "spline, with a negative factor",
-        "a width each, non-centred",
+        "a width each, of either sign",
     ];
     for name in names {
         let case = joint_models::normal()
             .find(|case| case.name == name)
             .unwrap();
         let (mut density, point) = (mapped(&case.model), &points(&case.model)[0]);
-        assert_standard_normal(&case, &mut density, point, -800.0);
+        assert_standard_normal(&case, &mut density, point, &[-800.0]);
     }
 }
 
@@ -100,7 +112,7 @@ fn a_long_chain_becomes_standard_normal_in_either_form() {
             joint: &["x"],
         };
         let point = &points(&case.model)[0];
-        assert_standard_normal(&case, &mut mapped(&case.model), point, -1.0);
+        assert_standard_normal(&case, &mut mapped(&case.model), point, &[-1.0]);
     }
 }
 
@@ -128,7 +140,7 @@ fn a_map_that_fits_badly_is_still_a_change_of_variables() {
 }
 
 #[test]
-fn a_prior_that_is_not_linear_in_one_earlier_state_is_no_chain() {
+fn other_priors_that_refer_to_their_own_parameter_are_no_chain() {
     for (name, prior) in NOT_CHAINS {
         let model = program("vector[n] x;", &format!("{prior} y ~ normal(x, noise);"));
         assert!(Hierarchy::of(&model).is_none(), "{name}");
@@ -152,6 +164,56 @@ fn what_is_linear_only_for_small_states_is_still_mapped_exactly() {
         let states = restored(&mut density, &points(&kinked)[0]).0;
         assert!(states[1..].iter().any(|&state| state > 0.6), "{body}");
         assert_is_a_change_of_variables(body, &kinked, &mut density);
+    }
+}
+
+#[test]
+fn a_spline_that_is_written_term_by_term_is_found_to_need_couplings() {
+    let model = models::spline();
+    let map = serde_json::to_value(map_of(&model)).unwrap();
+    assert_eq!(map["sites"][0]["couplings"].as_array().unwrap().len(), 36);
+    assert_is_a_change_of_variables("spline", &model, &mut mapped(&model));
+}
+
+#[test]
+fn non_centred_weights_are_left_as_written_under_weak_or_separated_data() {
+    for (parameters, body) in [
+        ("", "y ~ normal(basis * (s * x), 30);"),
+        (
+            "vector<lower=0>[5] local;",
+            "local ~ student_t(4, 0, 1); y ~ normal(basis * (s * local .* x), 30);",
+        ),
+        (
+            "",
+            "log_s ~ normal(8, 1); for (i in 1:n) (i > 9) ~ bernoulli_logit((basis * (s * x))[i]);",
+        ),
+    ] {
+        let body = format!("x ~ std_normal(); {body}");
+        let model = program(&format!("vector[5] x; {parameters}"), &body);
+        assert!(Hierarchy::of(&model).is_some(), "{body}");
+        assert_eq!(map_of(&model), None, "{body}");
+    }
+}
+
+#[test]
+fn a_fit_leaves_the_mode_in_which_a_smooth_has_lost_its_fine_waves() {
+    let model = program(
+        "real log_reach; real<lower=0> sigma; vector[12] x;",
+        "vector[12] k = linspaced_vector(12, 1, 12);
+         matrix[n, 12] waves = sin(to_vector(t) * k' * pi() / 4);
+         vector[12] width = s * exp(-square(exp(log_reach) * k) / 2);
+         log_reach ~ normal(0, 1); sigma ~ lognormal(-1, 1); x ~ std_normal();
+         waves[, 1] + waves[, 5] + 0.1 * y ~ normal(waves * (width .* x), sigma);",
+    );
+    // A plain ascent from here may end at a reach of about 1, and take the fifth wave for noise.
+    let hierarchy = Hierarchy::of(&model).unwrap();
+    for seed in 1..=5 {
+        let short = drawmill::sample(&model).seed(seed).warmup(1).draws(1);
+        let started = short.init("log_reach", 1.0).init("log_s", 1.0);
+        let fit = started.init("sigma", 0.7).run().unwrap();
+        let mut density = hierarchy.density(fit.hierarchy_map().unwrap()).unwrap();
+        let log_reach = restored(&mut density, &vec![0.0; model.dimension()]).0[1];
+        assert!(log_reach < -0.8, "seed {seed}: {log_reach}");
     }
 }
 

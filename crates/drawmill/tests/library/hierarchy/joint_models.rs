@@ -77,6 +77,11 @@ const NORMAL: &[Row] = &[
          y[1:4] ~ normal(x[{2, 7, 7, 15}], 0.5);",
     ),
     (
+        "centred walk that nothing observes",
+        "vector[n] x;",
+        "x[1] ~ normal(0, s); x[2:n] ~ normal(x[1:n - 1], s);",
+    ),
+    (
         "cumulative sum",
         "vector[n] x;",
         "x ~ std_normal(); y ~ normal(cumulative_sum(s * x), noise);",
@@ -149,9 +154,9 @@ const NORMAL: &[Row] = &[
         "x ~ normal(0.2, s * noise[1:5]); y ~ normal(basis * x, noise);",
     ),
     (
-        "a width each, non-centred",
+        "a width each, of either sign",
         "vector[5] x;",
-        "x ~ std_normal(); y ~ normal(basis * (s * [1, 2, 0.5, 1, 3]' .* x), noise);",
+        "x ~ std_normal(); y ~ normal(basis * (s * [1, -2, 0.5, -1, 3]' .* x), noise);",
     ),
     (
         "spectral widths that reach zero",
@@ -159,15 +164,89 @@ const NORMAL: &[Row] = &[
         "vector[5] width = s * exp(-reach * [0, 0.3, 1, 100, 2000]');
          x ~ std_normal(); y ~ normal(basis * (width .* x), noise);",
     ),
+    (
+        "walk written as differences",
+        "vector[n] x;",
+        "x[1] ~ normal(0, 1); x[2:n] - x[1:n - 1] ~ normal(0, s); y ~ normal(x, noise);",
+    ),
+    (
+        "second-order walk",
+        "vector[n] x;",
+        "x[1:2] ~ normal(0, 1); x[3:n] ~ normal(2 * x[2:n - 1] - x[1:n - 2], s);
+         y ~ normal(x, noise);",
+    ),
+    (
+        "second-order walk, as differences in a loop",
+        "vector[n] x;",
+        "x[1] ~ normal(0, s); x[2] ~ normal(0, s);
+         for (i in 3:n) x[i] - 2 * x[i - 1] + x[i - 2] ~ normal(0, s);
+         y ~ normal(x, noise);",
+    ),
+    (
+        "seasons",
+        "vector[n] x;",
+        "x[1:3] ~ normal(0, 1); for (i in 4:n) x[i] ~ normal(0.1 - sum(x[i - 3:i - 1]), s);
+         y ~ normal(x, noise);",
+    ),
+    (
+        "walk under a matrix",
+        "vector[5] x;",
+        "x[1] ~ normal(0, 1); x[2:5] ~ normal(x[1:4], s); y ~ normal(basis * x, noise);",
+    ),
+    (
+        "cumulative sum under a matrix",
+        "vector[5] x;",
+        "x ~ std_normal(); y ~ normal(basis * cumulative_sum(s * x), noise);",
+    ),
+    (
+        "walk that nearly sums to zero",
+        "vector[n] x;",
+        "x[1] ~ normal(0, s); x[2:n] ~ normal(x[1:n - 1], s); sum(x) ~ normal(0, 0.1);
+         y ~ normal(x, noise);",
+    ),
+    (
+        "cumulative sum of a cumulative sum",
+        "vector[n] x;",
+        "x ~ std_normal(); y ~ normal(cumulative_sum(cumulative_sum(0.1 * s * x)), noise);",
+    ),
+];
+
+/// The same, but that the curvature follows the noise `exp(log_sigma)`, which is the second parameter.
+const UNKNOWN_NOISE: &[Row] = &[
+    (
+        "centred walk, unknown noise",
+        "real log_sigma; vector[n] x;",
+        "x[1] ~ normal(0, 1); x[2:n] ~ normal(x[1:n - 1], s);
+         log_sigma ~ normal(-1, 1); y ~ normal(x, exp(log_sigma));",
+    ),
+    (
+        "cumulative sum, unknown noise",
+        "real log_sigma; vector[n] x;",
+        "x ~ std_normal();
+         log_sigma ~ normal(-1, 1); y ~ normal(cumulative_sum(s * x), exp(log_sigma));",
+    ),
+    (
+        "process, unknown noise",
+        "real log_sigma; vector[n] x;",
+        "x ~ multi_normal(rep_vector(0.2, n), gp_exponential_cov(t, s, 2));
+         log_sigma ~ normal(-1, 1); y ~ normal(x, exp(log_sigma));",
+    ),
+    (
+        "ridge, unknown noise",
+        "real log_sigma; vector[5] x;",
+        "x ~ normal(0.2, s);
+         log_sigma ~ normal(-1, 1); y ~ normal(basis * x, exp(log_sigma));",
+    ),
+    (
+        "a width each, unknown noise",
+        "real log_sigma; vector[5] x;",
+        "x ~ normal(0.2, s * noise[1:5]);
+         log_sigma ~ normal(-1, 1); y ~ normal(basis * x, exp(log_sigma));",
+    ),
 ];
 
 /// The map of `x` only comes near its posterior.
 const INEXACT: &[Row] = &[
-    (
-        "widths of either sign, under counts",
-        "vector[5] x;",
-        "x ~ std_normal(); counts ~ poisson_log(basis * (s * [1, -2, 0.5, -1, 3]' .* x));",
-    ),
     (
         "walk with heavy tails, under counts",
         "vector[n] x;",
@@ -237,16 +316,16 @@ const TWOFOLD: &[Row] = &[
     ),
 ];
 
-/// Priors that refer to their own parameter, and are no first-order linear chain.
+/// Priors that refer to their own parameter, and are no chain that has a map.
 pub const NOT_CHAINS: &[(&str, &str)] = &[
     ("nonlinear", "x[2:n] ~ normal(sin(x[1:n - 1]), s);"),
     (
-        "second order",
-        "x[3:n] ~ normal(2 * x[2:n - 1] - x[1:n - 2], s);",
+        "second order, with unknown weights",
+        "x[3:n] ~ normal(s * x[2:n - 1] - 0.2 * x[1:n - 2], 1);",
     ),
     (
-        "two lags apart",
-        "x[4:n] ~ normal(0.4 * (x[3:n - 1] + x[1:n - 3]), s);",
+        "neighbours on both sides",
+        "x[2:n - 1] ~ normal(0.4 * (x[1:n - 2] + x[3:n]), s);",
     ),
     (
         "a width that follows the state",
@@ -261,7 +340,11 @@ pub const NOT_CHAINS: &[(&str, &str)] = &[
 
 /// The cases whose mapped effects are exactly standard normal.
 pub fn normal() -> impl Iterator<Item = Case> {
-    cases(NORMAL, &["x"])
+    cases(NORMAL, &["x"]).chain(with_unknown_noise())
+}
+
+pub fn with_unknown_noise() -> impl Iterator<Item = Case> {
+    cases(UNKNOWN_NOISE, &["x"])
 }
 
 pub fn all() -> impl Iterator<Item = Case> {

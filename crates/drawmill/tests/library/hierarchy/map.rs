@@ -128,14 +128,13 @@ fn a_regression_and_a_walk_of_vectors_have_no_site() {
 }
 
 #[test]
-fn a_spline_written_term_by_term_and_centred_effects_under_strong_data_are_left_as_written() {
+fn centred_effects_under_strong_data_are_left_as_written() {
     let pinned = build(|m| {
         let tau = models::scale(m, "tau");
         let theta = m.vector("theta", 8, Normal::new(0, tau));
         m.observe("y", Normal::new(theta, 0.5), models::EFFECTS);
     });
     assert_eq!(map_of(&pinned), None);
-    assert_eq!(map_of(&models::spline()), None);
 }
 
 #[test]
