@@ -45,6 +45,9 @@ fn add(a: &Expr, b: &Expr) -> Option<Expr> {
     if b.value() == Some(0.0) {
         return Some(a.clone());
     }
+    if b.value() == Some(-1.0) {
+        return through_view(a, complement).map(|complement| -complement);
+    }
     negated(b).map(|b| a - b)
 }
 
@@ -53,6 +56,7 @@ fn subtract(a: &Expr, b: &Expr) -> Option<Expr> {
         (_, Some(0.0)) => Some(a.clone()),
         (Some(0.0), _) => Some(-b),
         (Some(1.0), _) if let Some(complement) = through_view(b, complement) => Some(complement),
+        (_, Some(1.0)) if let Some(complement) = through_view(a, complement) => Some(-complement),
         _ => negated(b).map(|b| a + b),
     }
 }

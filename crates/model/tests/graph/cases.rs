@@ -136,3 +136,13 @@ fn logarithms_of_a_share_stay_finite_where_it_rounds_to_a_bound() {
         0.0,
     );
 }
+
+#[test]
+fn a_share_less_one_keeps_its_digits_where_the_share_rounds_to_one() {
+    let tiny = libm::exp(-50.0);
+    let spellings: [fn(&Expr) -> Expr; 2] = [|x| x.inv_logit() - 1.0, |x| -1.0 + x.inv_logit()];
+    for spelling in spellings {
+        let in_units = |x: &Expr| spelling(x) / tiny;
+        assert_close(&compiled(&in_units, &[50.0]), &[-1.0, 1.0], 1e-14);
+    }
+}
