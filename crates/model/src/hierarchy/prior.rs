@@ -1,6 +1,5 @@
 //! Statements that give free coordinates a location and a scale.
 
-use super::site::parameters_of;
 use super::tie::Tie;
 use super::tied::is_worth_factoring;
 use crate::distributions::Family;
@@ -12,6 +11,9 @@ pub(super) const MAX_EFFECTS: usize = 8;
 
 /// A parameter that is stated in more pieces than this has them joined, as a loop's are.
 const SEPARATE_PIECES: usize = 8;
+
+/// The summands that are looked at in a prior on differences. A running total has one for each step.
+const MAX_SUMMANDS: usize = 12;
 
 /// A prior on some of one parameter's free coordinates.
 #[derive(Clone)]
@@ -255,11 +257,14 @@ fn of_coordinates(
     Some((Shape::Other, parameter.free.clone(), arguments))
 }
 
-/// A sum such as `x[2:] - x[:n - 1]`, as its first summand and the rest, if the first picks from a
-/// parameter's free coordinates and the rest depends on those too.
+/// A sum such as `x[2:] - rho * x[:n - 1]`, as its first summand and the rest, if the first picks
+/// from a parameter's free coordinates and another does so too.
 fn of_differences(parts: &Parts, variate: &Expr) -> Option<(Expr, Expr)> {
-    let (mut first, mut rest) = (variate, Expr::default());
-    while let Some((op @ (Op::Add | Op::Sub), [left, right])) = first.as_map() {
+    let (mut first, mut rest, mut factors) = (variate, Expr::default(), Vec::new());
+    for _ in 0..MAX_SUMMANDS {
+        let Some((op @ (Op::Add | Op::Sub), [left, right])) = first.as_map() else {
+            break;
+        };
         (first, rest) = (
             left,
             if op == Op::Add {
@@ -268,9 +273,17 @@ fn of_differences(parts: &Parts, variate: &Expr) -> Option<(Expr, Expr)> {
                 rest - right
             },
         );
+        match right.as_map() {
+            Some((Op::Mul, both)) => factors.extend(both),
+            _ => factors.push(right),
+        }
     }
-    let is_own = parameters_of(parts, [&rest]).contains(&locate(parts, first)?.0);
-    is_own.then(|| (first.clone(), rest))
+    let owner = |expr: &Expr| Some(locate(parts, expr)?.0);
+    let is_own = |factor: &Expr| owner(factor).is_some_and(|it| owner(first) == Some(it));
+    factors
+        .into_iter()
+        .any(is_own)
+        .then(|| (first.clone(), rest))
 }
 
 /// A truncated distribution has its bounds among its arguments, and so is not recognised.
