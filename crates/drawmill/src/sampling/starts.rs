@@ -32,9 +32,13 @@ impl<'a> Starts<'a> {
         self.stand(&mapped).map(|point| point.position)
     }
 
-    /// The same, or a random point near the peak if that loses no mode.
+    /// The same, or a random point near the peak if that loses no mode. A point that has no mapped
+    /// coordinates, such as a long chain that explodes, is in none that matters.
     pub fn after(&mut self, position: &[f64]) -> Option<Vec<f64>> {
-        let reached = self.at(position)?;
+        let Some(reached) = self.at(position) else {
+            let scattered = self.density.scattered(position, &mut self.generator);
+            return self.stand(&scattered).map(|point| point.position);
+        };
         Some(self.instead_of(&reached).unwrap_or(reached))
     }
 

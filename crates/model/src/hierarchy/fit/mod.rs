@@ -39,6 +39,9 @@ const SETTLED_GAIN: f64 = 0.5;
 /// A longer stride in the logarithm of a scale would near the limits of a double.
 const MAX_STRIDE: f64 = 100.0;
 
+/// What a start may lose on its way to other coordinates and back, as a share.
+const ROUND_TRIP: f64 = 1e-9;
+
 /// The first differences are this narrow, because the prior may be far wider than the posterior.
 const FIRST_WIDTH: f64 = 1e-3;
 
@@ -85,9 +88,7 @@ impl<'a> Fitter<'a> {
 
     /// The map, unless no site gains by one, the density is not finite or `ascend` stops.
     pub fn run(&mut self, start: &[f64], ascend: &mut Ascend) -> Option<HierarchyMap> {
-        let flat = self.sites.iter().map(|site| (site, Quadratic::default()));
-        let inverse = chart::inverse(self.parts, &flat.collect::<Vec<_>>());
-        let mut next = chart::at(self.parts, &inverse, start);
+        let mut next = Some(self.non_centred(start));
         let (mut best, mut greatest) = (None, f64::NEG_INFINITY);
         for _ in 0..MAX_CLIMBS {
             let Some(start) = next else { break };
@@ -102,6 +103,25 @@ impl<'a> Fitter<'a> {
             next = revival::start(&mut self.density.trial, &self.position);
         }
         best
+    }
+
+    /// `start` in non-centred coordinates. A chain that explodes there has none that keep its digits,
+    /// so then the sites and their scales begin at zero.
+    fn non_centred(&mut self, start: &[f64]) -> Vec<f64> {
+        let flat = self.sites.iter().map(|site| (site, Quadratic::default()));
+        let inverse = chart::inverse(self.parts, &flat.collect::<Vec<_>>());
+        (0..self.sites.len()).for_each(|site| self.density.trial.flatten(site));
+        let is_faithful = |mapped: &Vec<f64>| {
+            let mut pairs = self.density.trial.restored(mapped).into_iter().zip(start);
+            pairs.all(|(back, own)| (back - own).abs() <= ROUND_TRIP * (1.0 + own.abs()))
+        };
+        let mapped = chart::at(self.parts, &inverse, start).filter(is_faithful);
+        mapped.unwrap_or_else(|| {
+            let mut position = start.to_vec();
+            let scales = self.scale_coordinates(|_| true);
+            (self.coordinates.iter().flatten().chain(&scales)).for_each(|&at| position[at] = 0.0);
+            position
+        })
     }
 
     /// Fits the stand-ins from a `start` in non-centred coordinates, and returns the peak's height.
