@@ -90,7 +90,7 @@ fn search_size(dimension: usize, points: usize, budget: Budget) -> usize {
 fn fit_mixing(mut points: Standardized, size: usize, diagonal: f64, budget: Budget) -> Option<Fit> {
     let dimension = points.scales.len();
     let basis = (size < dimension).then(|| points.find_subspace(size));
-    let unmixed = points.divergence();
+    let (unmixed, allowed) = (points.divergence(), size);
     let (size, positions, gradients) = match &basis {
         Some(basis) if basis.is_empty() => return None,
         Some(basis) => (
@@ -105,8 +105,9 @@ fn fit_mixing(mut points: Standardized, size: usize, diagonal: f64, budget: Budg
     let gains = trained.gains(&positions[split..], &gradients[split..]);
     let (kind, divergence) = choose_kind(&gains, dimension, unmixed, diagonal, budget.costs)?;
     let axes = Axes::fit(size, &positions, &gradients).unwrap_or(trained);
-    let starved = matches!(kind, MetricKind::LowRank(rank) if 2 * rank > size)
-        && search_size(dimension, 2 * points.held_out, budget) > size;
+    // A search that ran out of directions before it reached its limit has no use for more points.
+    let starved = matches!(kind, MetricKind::LowRank(rank) if 2 * rank > allowed)
+        && search_size(dimension, 2 * points.held_out, budget) > allowed;
     Some(Fit {
         metric: Metric::from_parts(points.scales, mixing(axes, kind, basis, dimension)?),
         divergence,
