@@ -10,6 +10,7 @@ use crate::{Expr, Operation, Scratch};
 
 pub(super) struct Chain {
     slopes: Expr,
+    drifts: Expr,
     widths: Expr,
     /// The posterior of each innovation, were the state before it zero.
     innovations: Separate,
@@ -18,13 +19,14 @@ pub(super) struct Chain {
 }
 
 impl Chain {
-    /// For states `x[t] = slopes[t] x[t - 1] + widths[t] w[t]`, under the log likelihood
-    /// `-curvatures x² / 2 + pulls x`.
-    pub fn new(slopes: &Expr, [widths, curvatures, pulls]: [&Expr; 3]) -> Self {
+    /// For states `x[t] = slopes[t] x[t - 1] + drifts[t] + widths[t] w[t]`, under the log
+    /// likelihood `-curvatures x² / 2 + pulls x`.
+    pub fn new(slopes: &Expr, [drifts, widths, curvatures, pulls]: [&Expr; 4]) -> Self {
         let len = slopes.len();
         let inputs = [curvatures, &slopes.square(), &widths.square()];
         let gathered = Expr::apply(Gather, &inputs.map(|input| input.broadcast(len)), len);
         let precision = 1.0 + &gathered * widths.square();
+        let pulls = pulls - drifts.weight(&gathered);
         let passed = following(&(slopes * (1.0 / &precision)));
         Self {
             innovations: Separate {
@@ -33,26 +35,31 @@ impl Chain {
             },
             drags: widths * gathered * slopes,
             slopes: slopes.clone(),
+            drifts: drifts.clone(),
             widths: widths.clone(),
         }
     }
 
+    pub fn states(&self, mapped: &Expr) -> Expr {
+        let (alone, _) = self.innovations.forward(mapped);
+        let slopes = &self.slopes * (1.0 / &self.innovations.precision);
+        recurrence(&slopes, &(&self.drifts + &self.widths * alone), false)
+    }
+
     pub fn forward(&self, mapped: &Expr) -> (Expr, Expr) {
         let (alone, log_spread) = self.innovations.forward(mapped);
-        let variances = 1.0 / &self.innovations.precision;
-        let states = recurrence(
-            &(&self.slopes * &variances),
-            &(&self.widths * &alone),
-            false,
-        );
-        let dragged = &self.drags * variances * previous(&states);
-        (alone - dragged, log_spread)
+        (alone - self.dragged(&self.states(mapped)), log_spread)
     }
 
     pub fn backward(&self, standardized: &Expr) -> Expr {
-        let states = recurrence(&self.slopes, &(&self.widths * standardized), false);
-        let dragged = &self.drags / &self.innovations.precision * previous(&states);
-        self.innovations.backward(&(standardized + dragged))
+        let innovations = &self.drifts + &self.widths * standardized;
+        let states = recurrence(&self.slopes, &innovations, false);
+        (self.innovations).backward(&(standardized + self.dragged(&states)))
+    }
+
+    /// How far the state before it moves each innovation's mean.
+    fn dragged(&self, states: &Expr) -> Expr {
+        &self.drags * (1.0 / &self.innovations.precision) * previous(states)
     }
 }
 

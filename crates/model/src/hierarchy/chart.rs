@@ -1,9 +1,10 @@
 //! The change of variables, as expressions.
 
 use super::site::Site;
+use super::spread::Spread;
 use super::tie::Tie;
 use super::warp::Warp;
-use super::whitening::{Quadratic, Spread, Whitening};
+use super::whitening::{Quadratic, Whitening};
 use crate::graph::substitute;
 use crate::{Domain, Expr, Parts};
 
@@ -30,24 +31,29 @@ impl Conditional {
             replaced(given.map(Expr::clone), earlier);
         let scale = scale.require(Domain::POSITIVE, "the scale of a prior");
         let tie = tie.map(|tie| tie.with_entries(entries));
-        let [inner, outer] = [&prior.tie, &site.tie].map(|own| own.as_ref().and(tie.clone()));
-        let mean = offset + Tie::apply(outer.as_ref(), location.weight(&factor));
-        let (mean, tie) = match site.is_mixed {
-            true => (Tie::undo(tie.as_ref(), mean), None),
-            false => (mean, tie),
+        let coordinates = match prior.tie {
+            Some(Tie::Chain(_)) => {
+                Spread::new(0.0.into(), location.clone(), scale.clone(), tie.clone())
+            }
+            _ => Spread::new(
+                location.clone(),
+                0.0.into(),
+                scale.clone(),
+                tie.clone().filter(|_| prior.tie.is_some()),
+            ),
+        };
+        let effects = match prior.tie {
+            Some(_) => coordinates.clone(),
+            None => Spread::new(offset, location.weight(&factor), factor * scale, tie),
         };
         Self {
+            coordinates,
+            effects: if site.is_mixed {
+                effects.innovations()
+            } else {
+                effects
+            },
             sharpness,
-            effects: Spread {
-                mean,
-                width: factor * &scale,
-                tie,
-            },
-            coordinates: Spread {
-                mean: location,
-                width: scale,
-                tie: inner,
-            },
         }
     }
 }
@@ -122,7 +128,13 @@ impl Chart {
                 };
                 let whitening = Whitening::new(&conditional, &likelihood);
                 let (standardized, log_spread) = whitening.forward(&site.prior.free(parts));
-                let coordinates = conditional.coordinates.at(&standardized);
+                let coordinates = match &whitening {
+                    // The prior's own recurrence explodes at a slope above one. The posterior's does not.
+                    Whitening::Chain(chain) if site.prior.tie.is_some() => {
+                        chain.states(&site.prior.free(parts)) / conditional.sharpness.sqrt()
+                    }
+                    _ => conditional.coordinates.at(&standardized),
+                };
                 pieces.push((site.prior.entries.clone(), coordinates.clone()));
                 chart.images.push(Image {
                     conditional,

@@ -25,6 +25,7 @@ mod mapped;
 mod prior;
 mod profile;
 mod site;
+mod spread;
 mod tie;
 mod tied;
 mod uses;

@@ -24,7 +24,8 @@ pub(super) struct Prior {
     /// Each of these two has one value, or one for each entry.
     pub location: Expr,
     pub scale: Expr,
-    /// What the coordinates' independent deviations from their location pass through.
+    /// What the coordinates' independent deviations from their location pass through. If that is a
+    /// chain, the location passes through it too.
     pub tie: Option<Tie>,
     /// The terms that state it.
     pub terms: Vec<usize>,

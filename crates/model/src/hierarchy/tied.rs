@@ -37,10 +37,9 @@ impl Prior {
         (joined.of_first_order(parts)).or_else(|| joined.of_fixed_weights(parts))
     }
 
-    /// This prior with the `tie` that turns the `drift` into its location.
-    fn tied(self, tie: Tie, drift: Expr) -> Self {
+    fn tied(self, tie: Tie, location: Expr) -> Self {
         Self {
-            location: Tie::apply(Some(&tie), drift),
+            location,
             tie: Some(tie),
             shape: Shape::Other,
             ..self
@@ -62,7 +61,9 @@ impl Prior {
             .add_diagonal(1.0)
             .solve_lower(Matrix::identity(len));
         let [drift, _] = self.linearize(parts, &self.location);
-        Some(self.clone().tied(Tie::Lower(inverse), drift))
+        let tie = Tie::Lower(inverse);
+        let location = Tie::apply(Some(&tie), drift);
+        Some(self.clone().tied(tie, location))
     }
 
     fn of_first_order(&self, parts: &Parts) -> Option<Self> {

@@ -3,6 +3,7 @@
 use super::chain::Chain;
 use super::chart::Conditional;
 use super::dense::Dense;
+use super::spread::Spread;
 use super::tie::{Tie, solve_transposed};
 use crate::{Expr, Matrix};
 
@@ -49,26 +50,6 @@ impl Quadratic {
     }
 }
 
-/// The prior of a site's coordinates or effects: `mean + T (width w)` for standard `w`, where `T` is the tie.
-pub(super) struct Spread {
-    pub mean: Expr,
-    /// It may be negative.
-    pub width: Expr,
-    pub tie: Option<Tie>,
-}
-
-impl Spread {
-    /// The values for this `w`.
-    pub fn at(&self, standardized: &Expr) -> Expr {
-        &self.mean + Tie::apply(self.tie.as_ref(), &self.width * standardized)
-    }
-
-    /// The `w` of these values.
-    pub fn standardize(&self, values: &Expr) -> Expr {
-        Tie::undo(self.tie.as_ref(), values - &self.mean) / &self.width
-    }
-}
-
 /// A map from standard normal coordinates onto that posterior.
 pub(super) enum Whitening {
     Separate(Separate),
@@ -88,17 +69,25 @@ pub(super) struct Separate {
 
 impl Whitening {
     pub fn new(prior: &Conditional, likelihood: &Quadratic) -> Self {
-        let (Spread { mean, width, tie }, sharpness) = (&prior.effects, &prior.sharpness);
+        let (
+            Spread {
+                mean,
+                drift,
+                width,
+                tie,
+            },
+            sharpness,
+        ) = (&prior.effects, &prior.sharpness);
         let (curvature, slope) = (&likelihood.curvature, likelihood.slope(mean));
         let separate = |slope: &Expr| Separate {
             tilt: times(slope, &(width * sharpness)),
             precision: 1.0 + times(curvature, &(width.square() * sharpness)),
         };
         // In units of the data's scale, the curvature is fixed.
-        let [width, scaled] = [width, &slope].map(|column| column * sharpness.sqrt());
+        let [drift, width, scaled] = [drift, width, &slope].map(|column| column * sharpness.sqrt());
         match (tie, &likelihood.coupling) {
             (Some(Tie::Chain(slopes)), _) => {
-                Self::Chain(Chain::new(slopes, [&width, curvature, &scaled]))
+                Self::Chain(Chain::new(slopes, [&drift, &width, curvature, &scaled]))
             }
             (Some(Tie::Lower(lower)), _) => {
                 let [widths, roots, scaled] =

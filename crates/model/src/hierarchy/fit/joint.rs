@@ -6,8 +6,9 @@
 use super::smoothed::Smoothed;
 use super::trial::Trial;
 use crate::hierarchy::chart::Conditional;
+use crate::hierarchy::spread::Spread;
 use crate::hierarchy::tie::Tie;
-use crate::hierarchy::whitening::{Coupling, Quadratic, Spread, Whitening};
+use crate::hierarchy::whitening::{Coupling, Quadratic, Whitening};
 use crate::{Expr, Matrix};
 
 /// The step of a difference, as a share of the furthest that the offset moves an effect.
