@@ -183,6 +183,25 @@ fn a_normal_posterior_is_whitened_exactly_and_costs_under_two_gradients_a_draw()
 }
 
 #[test]
+fn warm_up_ends_early_where_only_a_few_of_many_coordinates_are_not_standard_normal() {
+    // The first two are nearly equal, and the rest independent.
+    let target = Target::new(300, |x, gradient| {
+        let gap = 10.0 * (x[0] - x[1]);
+        for (slope, x) in gradient.iter_mut().zip(x) {
+            *slope = -x;
+        }
+        gradient[0] -= 10.0 * gap;
+        gradient[1] += 10.0 * gap;
+        -0.5 * (gap * gap + x.iter().map(|x| x * x).sum::<f64>())
+    });
+    for seed in 1..=3 {
+        let tuning = Sample::new(&target, seeded(seed), 0).tuning;
+        let iterations = tuning.warmup_iterations;
+        assert!(tuning.settled && iterations < 300, "{iterations}");
+    }
+}
+
+#[test]
 fn a_low_rank_metric_gives_the_right_covariance() {
     let sample = Sample::new(&equicorrelated(100, 0.9), seeded(2), 1000);
     sample.assert_moments(17, 0.0, 1.0);

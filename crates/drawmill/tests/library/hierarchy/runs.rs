@@ -189,3 +189,25 @@ fn effects_that_sum_to_zero_are_mapped_and_right() {
         models::agrees(fit.draws("log_tau").unwrap().mean(), truth)
     });
 }
+
+#[test]
+fn a_long_chain_is_mapped_though_it_explodes_at_its_start() {
+    let text = "transformed data { int n = 600; vector[n] y; real state = 0;
+            for (t in 1:n) { state = 0.8 * state + 0.4 * sin(t * t); y[t] = state + sin(t ^ 3); } }
+        parameters { real rho; real a; real<lower=0> s; vector[n] x; }
+        model { rho ~ normal(0, 1); a ~ normal(0, 1); s ~ normal(0, 1); x[1] ~ normal(0, 1);
+            x[2:] ~ normal(a + rho * x[:n - 1], s); y ~ normal(x, 0.7); }";
+    let program = drawmill::stan::Program::from_text("chain.stan", text).unwrap();
+    let model = program.model(&drawmill::Data::new()).unwrap();
+    let hierarchy = drawmill::model::Hierarchy::of(&model).unwrap();
+    let mut start = vec![0.1; model.dimension()];
+    start[0] = 1.9;
+    let mut generator = <drawmill::model::Generator as rand::SeedableRng>::seed_from_u64(1);
+    let (map, _) = hierarchy.fit(&start, &mut generator, &mut |density, position, scales| {
+        Some(drawmill::samplers::ascend(density, position, scales).gain)
+    });
+    let mut density = hierarchy.density(&map.unwrap()).unwrap();
+    // Where the prior's own recurrence overflows, the states still lie about the data.
+    density.restore(&mut start);
+    assert!(start[0] > 1.5 && start[3..].iter().all(|state| state.abs() < 5.0));
+}
