@@ -21,6 +21,7 @@ mod chart;
 mod correlated;
 mod dense;
 mod fit;
+mod guard;
 mod mapped;
 mod prior;
 mod profile;

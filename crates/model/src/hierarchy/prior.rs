@@ -1,5 +1,7 @@
 //! Statements that give free coordinates a location and a scale.
 
+use std::collections::VecDeque;
+
 use super::tie::Tie;
 use super::tied::is_worth_factoring;
 use crate::distributions::Family;
@@ -77,7 +79,7 @@ impl Prior {
                 .filter(|parameter| parameter.value.is_same(&statement.variate))
                 .find_map(|parameter| of_coordinates(parameter, shape, &location, &scale))
                 .unwrap_or_else(|| {
-                    let (variate, rest) = of_differences(parts, &statement.variate)
+                    let (variate, rest) = of_differences(parts, &statement.variate, &location)
                         .unwrap_or_else(|| (statement.variate.clone(), 0.0.into()));
                     (shape, variate, [location - rest, scale])
                 }),
@@ -193,7 +195,15 @@ pub(super) fn find(parts: &Parts) -> Vec<Prior> {
         .filter_map(|term| Prior::stated(parts, term))
         .flatten()
         .collect();
-    pieces.sort_by_key(|piece| piece.parameter);
+    // A statement about the coordinates themselves has the first claim on them.
+    let is_on_sum = |piece: &Prior| {
+        let statement = parts.terms[piece.terms[0]].statement.as_ref();
+        matches!(
+            statement.and_then(|it| it.variate.as_map()),
+            Some((Op::Add | Op::Sub, _))
+        )
+    };
+    pieces.sort_by_key(|piece| (piece.parameter, is_on_sum(piece)));
     let mut priors = Vec::new();
     for pieces in pieces.chunk_by(|left, right| left.parameter == right.parameter) {
         let mut taken = vec![false; parts.parameters[pieces[0].parameter].free.len()];
@@ -258,10 +268,10 @@ fn of_coordinates(
     Some((Shape::Other, parameter.free.clone(), arguments))
 }
 
-/// A sum such as `x[2:] - rho * x[:n - 1]`, as its first summand and the rest, if the first picks
-/// from a parameter's free coordinates and another does so too.
-fn of_differences(parts: &Parts, variate: &Expr) -> Option<(Expr, Expr)> {
-    let (mut first, mut rest, mut factors) = (variate, Expr::default(), Vec::new());
+/// A sum such as `x[2:] - rho * x[:n - 1]`, as its first summand and the rest. The first must pick from
+/// a parameter's free coordinates, and the rest or the `location` must be seen to use those too.
+fn of_differences(parts: &Parts, variate: &Expr, location: &Expr) -> Option<(Expr, Expr)> {
+    let (mut first, mut rest) = (variate, Expr::default());
     for _ in 0..MAX_SUMMANDS {
         let Some((op @ (Op::Add | Op::Sub), [left, right])) = first.as_map() else {
             break;
@@ -274,17 +284,18 @@ fn of_differences(parts: &Parts, variate: &Expr) -> Option<(Expr, Expr)> {
                 rest - right
             },
         );
-        match right.as_map() {
-            Some((Op::Mul, both)) => factors.extend(both),
-            _ => factors.push(right),
-        }
     }
-    let owner = |expr: &Expr| Some(locate(parts, expr)?.0);
-    let is_own = |factor: &Expr| owner(factor).is_some_and(|it| owner(first) == Some(it));
-    factors
-        .into_iter()
-        .any(is_own)
-        .then(|| (first.clone(), rest))
+    let free = &parts.parameters[locate(parts, first)?.0].free;
+    let mut nearest = VecDeque::from([&rest, location]);
+    let mut nodes = std::iter::from_fn(|| {
+        let node = nearest.pop_front()?;
+        nearest.extend(node.arguments().iter().take(3));
+        Some(node)
+    })
+    .take(4 * MAX_SUMMANDS);
+    nodes
+        .any(|node| node.is_same(free))
+        .then(|| (first.clone(), rest.clone()))
 }
 
 /// A truncated distribution has its bounds among its arguments, and so is not recognised.

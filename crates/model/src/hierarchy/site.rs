@@ -76,7 +76,7 @@ impl Site {
         let is_worth = own <= cost || self.prior.tie.is_some();
         let is_plain = match self.any_tie() {
             Some(Tie::Lower(factor)) => return factor.entries().is_constant(),
-            Some(Tie::Chain(_)) => true,
+            Some(chain) => !chain.explodes(),
             None => self.prior.row.is_none() && self.prior.shape != Shape::Lognormal,
         };
         is_plain && (2..=MIXED_ENTRIES.1).contains(&len) && (len <= MIXED_ENTRIES.0 || is_worth)

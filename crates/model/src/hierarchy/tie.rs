@@ -3,6 +3,9 @@
 use crate::column::recurrence;
 use crate::{Expr, Matrix};
 
+/// A third-order random walk of 200 steps grows by a tenth of this.
+const MAX_GROWTH: f64 = 1.5e7;
+
 /// A lower triangular matrix `T`, which turns independent innovations into effects.
 #[derive(Clone)]
 pub(super) enum Tie {
@@ -56,6 +59,16 @@ impl Tie {
             Some(Self::Chain(slopes)) => &x - following(&(slopes * &x)),
             Some(Self::Lower(matrix)) => solve_transposed(matrix, &x),
         }
+    }
+
+    /// Whether it is made of numbers that magnify innovations so much that the effects lose their digits.
+    pub fn explodes(&self) -> bool {
+        let sums = Self::apply(Some(self), 1.0.into());
+        let mut magnitudes = [&sums, self.entries()]
+            .into_iter()
+            .filter_map(Expr::values)
+            .flatten();
+        magnitudes.any(|magnitude| !(magnitude.abs() < MAX_GROWTH))
     }
 
     pub fn log_determinant(&self) -> Expr {

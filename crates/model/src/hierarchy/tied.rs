@@ -63,7 +63,7 @@ impl Prior {
         let [drift, _] = self.linearize(parts, &self.location);
         let tie = Tie::Lower(inverse);
         let location = Tie::apply(Some(&tie), drift);
-        Some(self.clone().tied(tie, location))
+        (!tie.explodes()).then(|| self.clone().tied(tie, location))
     }
 
     fn of_first_order(&self, parts: &Parts) -> Option<Self> {

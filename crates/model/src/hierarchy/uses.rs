@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::guard::guard;
 use super::prior::{self, Prior, Shape};
 use super::site::{Site, parameters_of};
 use super::tie::Tie;
@@ -66,6 +67,13 @@ pub(super) fn find(model: &Model) -> Vec<Site> {
         terms.into_iter().zip(&graph.term_needs),
         &mut sites,
     );
+    let priors = stated
+        .iter()
+        .map(|&term| parts.terms[term].log_density.clone());
+    guard(
+        &mut sites,
+        &priors.chain(others.iter().cloned()).collect::<Vec<_>>(),
+    );
     // Lognormal effects tend to multiply others, and a product is no straight line.
     let is_additive =
         |site: &Site| site.len() > 1 && site.prior.shape != Shape::Lognormal && !site.is_joint();
@@ -111,9 +119,9 @@ fn sharpen<'a>(
             && seen.all(|(term, needs)| {
                 *needs & later == 0 && scale(term).is_some_and(|it| it.is_same(&first))
             })
-            && parameters_of(parts, [&first])
-                .into_iter()
-                .all(|parameter| bit(parameter) == 0)
+            && let (scales, used) = (parameters_of(parts, [&first]), parameters_of(parts, [&site.offset]))
+            // An effect that was followed as far as its standardised residual has the scale in it already.
+            && scales.iter().all(|scale| bit(*scale) == 0 && !used.contains(scale))
         {
             site.sharpness = 1.0 / first.square();
         }

@@ -10,7 +10,7 @@ use super::limits::{CALL_COST, product_cost};
 use super::term::{DENSITY_OPERATIONS, Density, stated};
 use crate::error::{Error, ErrorKind, Result};
 use crate::functions::{Distribution, Form, Stream, univariate};
-use crate::value::{Element, Value, valid};
+use crate::value::{Element, Shape, Value, valid};
 
 pub type Columns = SmallVec<Expr, 4>;
 
@@ -23,7 +23,10 @@ impl Evaluator<'_> {
         let values = match all_uniform(arguments) {
             Some(values) if !self.in_lanes() => Some(values),
             Some(_) => None,
-            None => self.as_observations(distribution, arguments)?,
+            None => match self.as_observations(distribution, arguments)? {
+                None => self.as_one_prior(distribution, arguments)?,
+                values => values,
+            },
         };
         match values {
             Some(values) => {
@@ -159,6 +162,37 @@ impl Evaluator<'_> {
             .map(stack)
             .collect::<Result<_>>()
             .map(Some)
+    }
+
+    /// The arguments of one vectorised call on all entries of all lanes, if it is of unknown vectors.
+    /// As one statement, such a prior can be given [better coordinates](drawmill_model::Hierarchy).
+    fn as_one_prior(
+        &self,
+        distribution: Distribution,
+        arguments: &[Item],
+    ) -> Result<Option<Values>> {
+        let (variate, count) = (&arguments[0], self.scope().count);
+        let (width, is_plain) = (
+            variate.len(),
+            self.observer.is_none() && self.scope().mask.is_none(),
+        );
+        let fits = |item: &Item| item.shape().is_scalar() || item.len() == width;
+        let is_prior = matches!(distribution, Distribution::Univariate(_))
+            && variate.as_uniform().is_none()
+            && width > 1
+            && !variate.entry(0).is_constant();
+        if !(is_plain && is_prior && arguments.iter().all(fits)) {
+            return Ok(None);
+        }
+        self.allow_width(width)?;
+        let join = |item: &Item| match item.as_uniform() {
+            Some(value) if item.shape().is_scalar() => Ok(value.clone()),
+            _ => Value::new(
+                Shape::new(Element::Real, &[width * count]),
+                Expr::concat((0..width).map(|row| item.entry(row).broadcast(count))),
+            ),
+        };
+        arguments.iter().map(join).collect::<Result<_>>().map(Some)
     }
 
     /// The log probability of `outcome`, where the probabilities or the logits vary by lane.

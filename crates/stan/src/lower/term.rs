@@ -161,8 +161,8 @@ impl<'p> Evaluator<'p> {
                 None,
             );
         }
-        if self.in_lanes() {
-            statement.take_if(|_| rows.len() != self.scope().count);
+        if self.in_lanes() && rows.len() == 1 {
+            statement.take_if(|_| self.scope().count != 1);
             rows = rows.broadcast(self.scope().count);
         }
         self.spend(rows.len())?;

@@ -43,9 +43,8 @@ pub(super) struct Probe<'a> {
 pub(super) struct Refit {
     pub likelihood: Quadratic,
     pub mapped: Vec<f64>,
-    /// For a tied site, the squares of its likelihood's curvatures between entries, as a share of
-    /// those on the diagonal.
-    pub coupling: f64,
+    /// For a tied site, the [`tangle`](super::separate::tangle) of its likelihood.
+    pub tangle: f64,
     /// The root mean square of the change in the log spreads.
     pub change: f64,
 }
@@ -117,15 +116,16 @@ impl<'a> Probe<'a> {
         let moves = Tie::apply(tie.as_ref(), width * &self.offset);
         let step = STEP * (moves.abs().values()?.iter().copied()).fold(0.0, f64::max);
         let mut curving = |direction: Expr| Some((&here - self.slope(direction * step)?) / step);
-        let mut coupling = 0.0;
+        let mut tangle = 0.0;
         let mut likelihood = match &old.coupling {
             None => {
                 let turned = |row: usize| [signs[row], -signs[row]][row % 2];
                 let [first, second] = [Expr::from(signs), (0..len).map(turned).collect()]
                     .map(|signs| Some(curving(signs.clone())? * signs));
                 let (first, second) = (first?, second?);
-                let sizes = (&first * &second).max(0.0).sum() + f64::MIN_POSITIVE;
-                coupling = (0.5 * (&first - &second).square().sum() / sizes).value()?;
+                let [left, right] =
+                    [first.values()?, second.values()?].map(|it| it.iter().copied());
+                tangle = super::separate::tangle(left.zip(right));
                 Quadratic {
                     curvature: (0.5 * (first + second)).max(0.0),
                     ..Quadratic::default()
@@ -153,7 +153,7 @@ impl<'a> Probe<'a> {
             .then_some(Refit {
                 likelihood,
                 mapped,
-                coupling,
+                tangle,
                 change,
             })
     }

@@ -57,8 +57,8 @@ pub(super) struct Fitter<'a> {
     /// The best point so far, in the mapped coordinates.
     position: Vec<f64>,
     scales: Vec<f64>,
-    /// For each site, the measure of [`COUPLED`] at the latest refit.
-    couplings: Vec<f64>,
+    /// For each site, its [`tangle`](separate::tangle) at the latest refit.
+    tangles: Vec<f64>,
 }
 
 impl<'a> Fitter<'a> {
@@ -77,7 +77,7 @@ impl<'a> Fitter<'a> {
             density: Smoothed::new(Trial::new(model, sites)?, signs),
             position: Vec::new(),
             scales: Vec::new(),
-            couplings: vec![0.0; sites.len()],
+            tangles: vec![0.0; sites.len()],
         })
     }
 
@@ -93,7 +93,7 @@ impl<'a> Fitter<'a> {
         for _ in 0..MAX_CLIMBS {
             let Some(start) = next else { break };
             let Some(height) = self.climb(start, ascend) else {
-                self.couplings.fill(0.0);
+                self.tangles.fill(0.0);
                 return None;
             };
             if !(height.is_finite() && height > greatest + SETTLED_GAIN) {
@@ -212,7 +212,7 @@ impl<'a> Fitter<'a> {
         for (&at, mapped) in self.coordinates[site].iter().zip(refit.mapped) {
             (self.position[at], self.scales[at]) = (mapped, 1.0);
         }
-        self.couplings[site] = refit.coupling;
+        self.tangles[site] = refit.tangle;
         Some(refit.change)
     }
 

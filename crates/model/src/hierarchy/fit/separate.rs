@@ -4,8 +4,7 @@ use super::Fitter;
 use super::smoothed::Smoothed;
 use super::worth::TANGLED;
 
-/// Entries are probed in separate sets if the squares of an entry's partial correlations with the
-/// others add up to more than this on average.
+/// Entries are probed in separate sets if their [`tangle`] is above this.
 const COUPLED: f64 = 0.02;
 
 /// The sets in which coupled entries are probed, at two gradients each.
@@ -57,10 +56,10 @@ impl Fitter<'_> {
         if self.sites[site].is_joint() || self.sites[partner].is_joint() {
             return None;
         }
-        let (secants, coupling) = self.probe_twice([partner, site], 1.0);
+        let (secants, tangle) = self.probe_twice([partner, site], 1.0);
         let squares = secants.iter().map(|secant| secant.bend * secant.bend);
         let mean_square = squares.sum::<f64>() / secants.len() as f64;
-        if !(mean_square > COUPLED && coupling < TANGLED) {
+        if !(mean_square > COUPLED && tangle < TANGLED) {
             return None;
         }
         let (own_units, partner_units) = (self.units(site), self.units(partner));
@@ -89,9 +88,9 @@ impl Fitter<'_> {
     }
 
     fn secants(&mut self, site: usize, width: f64) -> Vec<Secant> {
-        let (mut secants, coupling) = self.probe_twice([site; 2], width);
-        self.couplings[site] = coupling;
-        if coupling > COUPLED {
+        let (mut secants, tangle) = self.probe_twice([site; 2], width);
+        self.tangles[site] = tangle;
+        if tangle > COUPLED {
             for set in 0..secants.len().min(PROBE_SETS) {
                 let step = |row| if row % PROBE_SETS == set { width } else { 0.0 };
                 self.probe([site; 2], step, &mut secants);
@@ -101,7 +100,7 @@ impl Fitter<'_> {
     }
 
     /// Probes all entries at once, which is right if different ones are independent given the rest.
-    /// A second probe with every other sign turned gives the measure of [`COUPLED`].
+    /// A second probe with every other sign turned gives their [`tangle`].
     fn probe_twice(&mut self, sites: [usize; 2], width: f64) -> (Vec<Secant>, f64) {
         let mut secants = vec![Secant::default(); self.sites[sites[0]].len()];
         self.probe(sites, |_| width, &mut secants);
@@ -110,12 +109,12 @@ impl Fitter<'_> {
         }
         let mut again = secants.clone();
         self.probe(sites, |row| [width, -width][row % 2], &mut again);
-        let (mut gaps, mut sizes) = (0.0, 0.0);
-        for (first, second) in secants.iter().zip(again) {
-            gaps += 0.5 * (first.bend - second.bend) * (first.bend - second.bend);
-            sizes += (first.bend * second.bend).max(0.0);
-        }
-        (secants, gaps / sizes)
+        let bends = secants
+            .iter()
+            .zip(&again)
+            .map(|(first, second)| (first.bend, second.bend));
+        let tangle = tangle(bends);
+        (secants, tangle)
     }
 
     /// Moves one site and reads the gradient of another, for each row whose `step` is not zero.
@@ -142,6 +141,17 @@ impl Fitter<'_> {
             };
         }
     }
+}
+
+/// The mean sum of an entry's squared partial correlations with the others, from each one's curvatures
+/// under two patterns of signs.
+pub(super) fn tangle(curvatures: impl Iterator<Item = (f64, f64)>) -> f64 {
+    let (mut gaps, mut sizes) = (0.0, f64::MIN_POSITIVE);
+    for (first, second) in curvatures {
+        gaps += 0.5 * (first - second) * (first - second);
+        sizes += (first * second).max(0.0);
+    }
+    gaps / sizes
 }
 
 fn significant(value: f64) -> f64 {

@@ -31,7 +31,7 @@ const CLEARLY_BETTER: f64 = 15.0;
 impl Fitter<'_> {
     pub(super) fn is_worth_mapping(&mut self, site: usize) -> bool {
         let own = &self.sites[site];
-        let is_apart = self.couplings[site] < TANGLED;
+        let is_apart = self.tangles[site] < TANGLED;
         match (own.is_joint(), own.prior.is_centred()) {
             (false, true) => !self.is_pinned(site),
             (true, false) => is_apart && !self.is_loose(site) && !self.grows_with_its_scale(site),
@@ -43,7 +43,7 @@ impl Fitter<'_> {
     pub fn tangled(&mut self, cost: usize) -> Vec<usize> {
         let sites = self.sites;
         let needs = |&site: &usize| {
-            let is_tangled = self.couplings[site] >= TANGLED && !sites[site].is_mixed;
+            let is_tangled = self.tangles[site] >= TANGLED && !sites[site].is_mixed;
             is_tangled && sites[site].may_be_mixed(cost) && !self.is_pinned(site)
         };
         (0..sites.len()).filter(needs).collect()
