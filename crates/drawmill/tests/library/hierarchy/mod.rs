@@ -5,4 +5,5 @@ mod joint;
 pub mod joint_models;
 mod map;
 pub mod models;
+mod pitfalls;
 mod runs;
