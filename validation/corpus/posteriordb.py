@@ -25,19 +25,19 @@ def unzipped(path: Path) -> bytes:
 
 
 def cases(database: Path, drawmill: Path, only: str) -> Iterator[tuple[str, Case, Any]]:
-    """Each posterior that has data: its name, its case and its entry in the database."""
+    """Each posterior that has data and a Stan program: its name, its case and its entry in the database."""
     for path in sorted(database.glob("posteriors/*.json")):
         if not re.search(only, path.stem):
             continue
         entry = json.loads(path.read_text())
         archive = database / "data/data" / f"{entry['data_name']}.json.zip"
-        if not archive.exists():
-            print(f"skip  {path.stem}: the checkout lacks its data")
+        program = database / "models/stan" / f"{entry['model_name']}.stan"
+        if not (archive.exists() and program.exists()):
+            print(f"skip  {path.stem}: the checkout lacks its data or its Stan program")
             continue
         with tempfile.TemporaryDirectory() as folder:
             data = Path(folder, "data.json")
             data.write_bytes(unzipped(archive))
-            program = database / "models/stan" / f"{entry['model_name']}.stan"
             yield path.stem, Case(drawmill, program, data), entry
 
 
