@@ -29,7 +29,7 @@ impl Prior {
         priors.sort_by_key(|prior| prior.entries[0]);
         let joined = priors.iter().all(is_plain).then(|| Self::join(&priors))?;
         let len = joined.entries.len();
-        let [scale, _] = joined.linearize(parts, &joined.scale);
+        let scale = joined.at_zero(parts, &joined.scale);
         let is_fit = len >= MIN_TIED
             && joined.location.len() == len
             && agree(parts, [scale.clone(), joined.scale.clone()]);
@@ -48,10 +48,9 @@ impl Prior {
 
     /// A chain of any order whose weights are numbers, such as a second-order random walk.
     fn of_fixed_weights(&self, parts: &Parts) -> Option<Self> {
-        let (len, free) = (self.entries.len(), &parts.parameters[self.parameter].free);
+        let len = self.entries.len();
         let weights = |row: usize| {
-            let slopes = gradient(&self.location.at(row), std::slice::from_ref(free)).remove(0);
-            let weights = slopes.gather(&self.entries);
+            let weights = self.slopes(parts, &self.location.at(row));
             let later = weights.slice(row..len);
             (weights.is_constant() && later.abs().sum().value()? == 0.0).then_some(-weights)
         };
@@ -60,7 +59,7 @@ impl Prior {
         let inverse = Matrix::from_rows(rows)
             .add_diagonal(1.0)
             .solve_lower(Matrix::identity(len));
-        let [drift, _] = self.linearize(parts, &self.location);
+        let drift = self.at_zero(parts, &self.location);
         let tie = Tie::Lower(inverse);
         let location = Tie::apply(Some(&tie), drift);
         (!tie.explodes()).then(|| self.clone().tied(tie, location))
@@ -90,7 +89,7 @@ impl Prior {
         let len = self.entries.len();
         let numbers: Expr = (0..len).map(|row| row as f64).collect();
         let slopes = [self.location.clone(), &self.location * numbers]
-            .map(|weighted| self.linearize(parts, &weighted)[1].clone());
+            .map(|weighted| self.at_zero(parts, &self.slopes(parts, &weighted)));
         let slopes = sample(parts, &slopes)?;
         let next = |row: usize| {
             let next = (slopes[len + row] / slopes[row]).round();
@@ -109,15 +108,23 @@ impl Prior {
         (order.len() == len).then_some(order)
     }
 
-    /// `expr` where these coordinates are zero, and the slope of its sum in each of them there.
-    fn linearize(&self, parts: &Parts, expr: &Expr) -> [Expr; 2] {
+    /// `expr` where these coordinates are zero.
+    fn at_zero(&self, parts: &Parts, expr: &Expr) -> Expr {
         let free = &parts.parameters[self.parameter].free;
-        let slopes = gradient(&expr.sum(), std::slice::from_ref(free)).remove(0);
-        let slopes = slopes.broadcast(free.len()).gather(&self.entries);
         let zeros = Expr::from(0.0).broadcast(self.entries.len());
         let zeroed = chart::overwrite(free, vec![(self.entries.clone(), zeros)]);
-        let both = substitute(&[expr.clone(), slopes], &[(free.clone(), zeroed)]);
-        [both[0].clone(), both[1].clone()]
+        substitute(std::slice::from_ref(expr), &[(free.clone(), zeroed)]).remove(0)
+    }
+
+    /// The slope of the sum of `expr` in each of these coordinates.
+    fn slopes(&self, parts: &Parts, expr: &Expr) -> Expr {
+        let free = std::slice::from_ref(&parts.parameters[self.parameter].free);
+        gradient(&expr.sum(), free).remove(0).gather(&self.entries)
+    }
+
+    /// Both of those, where the coordinates are zero.
+    fn linearize(&self, parts: &Parts, expr: &Expr) -> [Expr; 2] {
+        [expr, &self.slopes(parts, expr)].map(|column| self.at_zero(parts, column))
     }
 }
 
@@ -140,8 +147,8 @@ impl Graph<'_> {
         // A chain may start from states that are not the site's.
         let last = |column: &Expr| column.slice(column.len() - len..column.len());
         let [rest, factor] = prior.linearize(parts, &last(&inputs));
-        let [offset, _] = prior.linearize(parts, &last(self.expr(line)));
-        let [entries, _] = prior.linearize(parts, tie.entries());
+        let offset = prior.at_zero(parts, &last(self.expr(line)));
+        let entries = prior.at_zero(parts, tie.entries());
         let linear = rest + &factor * prior.free(parts);
         let site = Site {
             offset,
